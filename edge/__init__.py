@@ -1,0 +1,1 @@
+"""The daemon and everything that reads what it records."""

@@ -1,0 +1,1 @@
+"""One-second frames to findings. Pure numpy: no clock, thread, file or socket."""

@@ -1,0 +1,1 @@
+"""The 12 features and the ONNX models that score them."""

@@ -1,0 +1,1 @@
+"""Chips and recordings to blocks of samples. Knows nothing of storage or the network."""
