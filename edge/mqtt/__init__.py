@@ -1,0 +1,1 @@
+"""The device's link to a broker, the collector, and the broker's own configuration."""

@@ -1,0 +1,1 @@
+"""Messages to a phone about unanswered alarms and quiet devices."""
