@@ -1,0 +1,1 @@
+"""The log: every fact that a device records, in one SQLite file."""
