@@ -22,6 +22,9 @@ class PulseFindings:
     searched_until: float = 0.0  # every pulse before this time has been reported
     quality: float = 0.0  # 0 to 1
     good: bool = False  # the last few seconds hold a clean pulse, fit to contradict the ECG
+    heights: tuple[float, ...] = ()  # of each of `pulses`, which breathing modulates
+    levels: tuple[float, ...] = ()  # the wave's level at each of `pulses`, likewise
+    ratio: float | None = None  # R, red over infrared pulsatility, behind `spo2`
 
 
 @dataclass(frozen=True, slots=True)
