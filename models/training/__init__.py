@@ -1,0 +1,1 @@
+"""The training workbench. Runs on a workstation; the device never imports it."""
