@@ -12,7 +12,7 @@ from edge.signals.breaths import LONGEST_BREATH_S, RATE, Turn
 from edge.signals.ecg.findings import EcgFindings
 from edge.signals.findings import BreathingFindings, MotionFindings, PulseFindings
 from edge.signals.frames import Frame, Trace
-from edge.signals.window import SmoothedWindow, median, trouble
+from edge.signals.window import SmoothedWindow, bridged, median, trouble
 
 AVERAGING_S = 32
 WINDOW_S = 40
@@ -47,7 +47,7 @@ class Breathing:
             self._wave.clear()
             self._seen_s, self._last_airflow = 0, None
             return BreathingFindings(absent(reason))
-        self._wave.push(trace.samples)
+        self._wave.push(bridged(trace))
         self._seen_s += 1
         if self._last_airflow is None:
             self._last_airflow = frame.start
@@ -73,7 +73,7 @@ class Breathing:
         )
 
     def _noise_floor(self, trace: Trace) -> float:
-        bends = np.diff(trace.samples, 2)
+        bends = np.diff(bridged(trace), 2)
         self._noise.append(math.sqrt(float(bends @ bends) / len(bends) / 6))
         least = FAINTEST_PA if trace.unit == "Pa" else 1e-6 * abs(float(trace.samples[0]))
         return max(least, NOISE_SWING * sum(self._noise) / len(self._noise))

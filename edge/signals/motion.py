@@ -9,7 +9,7 @@ from edge.readings import Reading, WordReading, absent
 from edge.signals.falls import HISTORY_S, RATE, Vector, angle, is_fall
 from edge.signals.findings import MotionFindings
 from edge.signals.frames import Frame
-from edge.signals.window import Floats, median, trouble
+from edge.signals.window import Floats, bridged, median, trouble
 from sensors.blocks import Channel
 
 AXES: tuple[Channel, ...] = ("ax", "ay", "az")
@@ -53,13 +53,9 @@ class Motion:
         traces = [frame.traces[axis] for axis in AXES if axis in frame.traces]
         if len(traces) < len(AXES):
             return NO_SENSOR
-        samples = np.array([trace.samples for trace in traces], np.float64)
         if reason := next(filter(None, map(trouble, traces)), None):
-            # A hard landing can jolt a wire or pass the range, and must still count.
-            known = ~np.isnan(samples.sum(axis=0))
-            if known.sum() < RATE / 2:
-                return self._lost(reason)
-            samples = _held(samples, known)
+            return self._lost(reason)
+        samples = np.array([bridged(trace) for trace in traces])
         mean = samples.sum(axis=1) / RATE
         size = math.hypot(*mean)
         if not size:
@@ -117,11 +113,6 @@ class Motion:
         self._walked_s = self._walked_s + 1 if walking else 0
         if self._walked_s >= WALKING_S:
             self.upright = down
-
-
-def _held(samples: Floats, known: np.ndarray) -> Floats:
-    """Each lost sample takes the value of the last one known."""
-    return samples[:, known][:, np.maximum(known.cumsum() - 1, 0)]
 
 
 def _bounces(vertical: Floats) -> bool:

@@ -1,5 +1,6 @@
 """Pulse rate, SpO2 and perfusion index from a pleth trace, or from raw red and infrared light."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -28,7 +29,9 @@ AFTER_CUFF_S = 3  # blood rushes back into the arm
 # Quality needed for a number, and for pulses that may contradict the ECG or come with movement.
 FAIR, SURE = 0.5, 0.7
 GOOD_S = 4.0
+DOUBLE_INTERVAL = 1.6
 FAINTEST_LIGHT_PULSE = 0.0002  # a perfusion index of 0.02%
+HUM_SHARE = 0.2
 NO_FINGER_COUNTS = 30_000
 NO_SENSOR = PulseFindings()
 
@@ -40,9 +43,9 @@ class Pulse:
         self._red = SmoothedWindow(WINDOW_S * RATE, SMOOTHING)
         self._source: Channel | None = None
         self._usable_s = 0
-        self._cuff_until = -np.inf
-        self._last_pulse = -np.inf
-        self._searched = -np.inf
+        self._cuff_until = -math.inf
+        self._last_pulse = -math.inf
+        self._searched = -math.inf
 
     def step(self, frame: Frame, motion: MotionFindings, cuff: CuffFindings) -> PulseFindings:
         source = next((name for name in SOURCES if name in frame.traces), None)
@@ -53,7 +56,8 @@ class Pulse:
             self._restart()
         trace = frame.traces[source]
         red = frame.traces.get("red") if source == "ir" else None
-        self._wave.push(self._blood_volume(trace))
+        volume = self._blood_volume(trace)
+        self._wave.push(volume)
         if red:
             self._red.push(self._blood_volume(red))
         if cuff.inflated:
@@ -66,7 +70,7 @@ class Pulse:
             self._restart()  # the next finger may be another person's
         self._usable_s = 0 if reason else self._usable_s + 1
         pulses = None if reason else find_upstrokes(self._wave.values)
-        if pulses and self._believable(pulses, trace, motion):
+        if pulses and self._believable(pulses, volume, motion):
             findings = self._measure(pulses, start, since, red)
         else:
             findings = self._nothing(reason or self._why_none(pulses, trace, motion), red)
@@ -87,13 +91,18 @@ class Pulse:
             return samples
         return -np.log(np.maximum(samples, 1e-9))
 
-    def _believable(self, pulses: Upstrokes, trace: Trace, motion: MotionFindings) -> bool:
+    def _believable(self, pulses: Upstrokes, volume: Floats, motion: MotionFindings) -> bool:
         if pulses.quality < (SURE if motion.moving else FAIR):
             return False
         clean = pulses.times[pulses.clean]
         if len(clean) < 3 or WINDOW_S - clean[-1] > LONGEST_INTERVAL_S + 0.5:
             return False
-        return self._source == "pleth" or median(pulses.heights) > FAINTEST_LIGHT_PULSE
+        height = median(pulses.heights)
+        # Smoothing leaves a trace of any hum, which is as regular as a pulse but far smaller.
+        steps = volume[1:] - volume[:-1]
+        if height < HUM_SHARE * math.sqrt(np.fmax(steps * steps, 0).sum() / RATE):
+            return False
+        return self._source == "pleth" or height > FAINTEST_LIGHT_PULSE
 
     def _why_none(self, pulses: Upstrokes | None, trace: Trace, motion: MotionFindings) -> str:
         light = self._source != "pleth"
@@ -122,7 +131,7 @@ class Pulse:
         times = start + pulses.times
         sure = pulses.quality >= SURE
         first_new = max(since - 0.02, self._last_pulse + SHORTEST_INTERVAL_S / 2)
-        new = (pulses.clean & (times > first_new)).nonzero()[0] if sure else pulses.at[:0]
+        new = (pulses.sure & (times > first_new)).nonzero()[0] if sure else pulses.at[:0]
         if len(new):
             self._last_pulse = times[new[-1]]
 
@@ -157,16 +166,22 @@ class Pulse:
 
 
 def _rate(pulses: Upstrokes) -> Reading:
-    intervals = pulses.intervals[pulses.intervals < LONGEST_INTERVAL_S * 1.1]
-    if len(intervals) < 2:
-        return absent("starting")
+    """From the intervals between clean pulses."""
+    usable = pulses.clean[1:] & pulses.clean[:-1] & (pulses.intervals < LONGEST_INTERVAL_S)
+    intervals = pulses.intervals[usable]
+    if len(intervals) < max(2, len(usable) / 3):
+        return absent("poor_signal")
+    # An odd double interval is a beat too weak to reach the finger. Many are the rhythm itself.
+    single = intervals[intervals < DOUBLE_INTERVAL * median(intervals)]
+    if len(single) >= 0.8 * len(intervals):
+        intervals = single
     return Reading(60 * len(intervals) / float(intervals.sum()))
 
 
 def _clean_to_the_end(pulses: Upstrokes) -> bool:
     """The last few seconds hold clean pulses, and the next is not overdue."""
     recent = pulses.times > WINDOW_S - GOOD_S
-    clean = pulses.times[pulses.clean & recent]
+    clean = pulses.times[pulses.sure & recent]
     if len(clean) < max(2, 0.7 * recent.sum()):
         return False
     usual = median(pulses.times[1:] - pulses.times[:-1])

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from edge.signals.window import Floats, median
 
 RATE = 100
-LONGEST_INTERVAL_S = 2.6  # 25 a minute, with some variation
+LONGEST_INTERVAL_S = 2.8  # 25 a minute, with some variation
 SHORTEST_INTERVAL_S = 0.2
 # The part of a pulse that is compared with the others, in samples around its steepest point.
 BEFORE, AFTER = 20, 25
@@ -21,8 +21,10 @@ SPAN = np.arange(-BEFORE, AFTER + 1)
 WEAKEST = 0.2  # of a strong pulse's slope; an early beat can be this faint
 # The reflected (dicrotic) wave follows a pulse this soon, and is less steep than this share of it.
 ECHO_S, ECHO_SHARE = 0.45, 0.55
-ALIKE = 0.85  # correlation with the other pulses
+BUSIEST_HZ = 6.0  # more upstrokes than this are interference, such as aliased mains hum
+ALIKE, SURELY_ALIKE = 0.8, 0.9  # correlation with the other pulses
 OVERSIZE = 3.0  # times the usual slope: a knock, not a pulse
+FAINT = 0.3  # times the usual slope: probably a pulse, but not surely
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +34,7 @@ class Upstrokes:
     shapes: Floats  # the slope around each, less its mean: a row a pulse
     heights: Floats
     clean: NDArray[np.bool_]  # shaped and sized like the others
+    sure: NDArray[np.bool_]  # and very much so
     intervals: Floats  # from each to the next; NaN across lost samples
     quality: float  # 0 to 1; noise stays under 0.5
 
@@ -43,7 +46,8 @@ def find_upstrokes(wave: Floats) -> Upstrokes | None:
     known = slope[~lost]
     if len(known) < RATE:
         return None
-    at = _steepest(slope, len(known) / RATE)
+    at = _steepest(slope, int(lost.argmin()), len(known) / RATE)
+    at = at[(at >= BEFORE) & (at < len(slope) - AFTER)]
     shapes = slope[at[:, None] + SPAN]
     whole = ~np.isnan(shapes.sum(axis=1))
     at, shapes = at[whole], shapes[whole]
@@ -59,24 +63,29 @@ def find_upstrokes(wave: Floats) -> Upstrokes | None:
     heights = rise[:, BEFORE:].max(axis=1) - rise[:, :BEFORE].min(axis=1)
     shapes -= rise[:, -1:] / len(SPAN)
     likeness = _likeness(shapes)
-    clean = (likeness > ALIKE) & (top < OVERSIZE * median(top))
+    usual = median(top)
+    clean = (likeness > ALIKE) & (top < OVERSIZE * usual)
+    sure = clean & (likeness > SURELY_ALIKE) & (top > FAINT * usual)
     quality = _quality(known, likeness, intervals)
-    return Upstrokes(at, times, shapes, heights, clean, intervals, quality)
+    return Upstrokes(at, times, shapes, heights, clean, sure, intervals, quality)
 
 
-def _steepest(slope: Floats, seconds: float) -> NDArray[np.intp]:
+def _steepest(slope: Floats, first: int, seconds: float) -> NDArray[np.intp]:
     """Peaks of the slope that are neither faint nor a stronger neighbour's echo."""
-    inner = slope[BEFORE - 1 : 1 - AFTER]
-    middle = inner[1:-1]
-    peaks = ((middle > inner[:-2]) & (middle >= inner[2:]) & (middle > 0)).nonzero()[0] + BEFORE
+    middle = slope[1:-1]
+    peaks = ((middle > slope[:-2]) & (middle >= slope[2:]) & (middle > 0)).nonzero()[0] + 1
     if len(peaks) < 3:
         return peaks
     slopes = slope[peaks]
     # Even the slowest heart beats this often in the window, so one knock cannot set the scale.
     surely_beats = min(len(peaks), max(2, int(seconds / LONGEST_INTERVAL_S)))
-    tall = slopes > WEAKEST * np.sort(slopes)[-surely_beats]
+    strong = np.sort(slopes)[-surely_beats]
+    tall = slopes > WEAKEST * strong
+    if tall.sum() > BUSIEST_HZ * seconds:
+        return peaks[:0]
     kept: list[int] = []
-    last, last_slope = -RATE, 0.0
+    # A pulse may have come just before the first sample, and its echo after it.
+    last, last_slope = first - round(SHORTEST_INTERVAL_S * RATE), strong
     for peak, steepness in zip(peaks[tall].tolist(), slopes[tall].tolist(), strict=True):
         since = (peak - last) / RATE
         if since < SHORTEST_INTERVAL_S:
@@ -98,4 +107,21 @@ def _likeness(shapes: Floats) -> Floats:
 
 
 def _quality(slope: Floats, likeness: Floats, intervals: Floats) -> float:
-    return median(likeness)
+    """Pulses must be alike, and all the more so if they are unevenly paced or rise slowly."""
+    paces = intervals[~np.isnan(intervals)]
+    if len(paces) < 2:
+        return 0.0
+    pace = median(paces)
+    steady = _share(median(abs(paces - pace)) / pace, 0.1, 0.03) * _share(len(paces), 2, 7)
+    slope = slope - slope.sum() / len(slope)
+    squares = slope * slope
+    skew = float(squares @ slope / squares.sum() ** 1.5) * len(slope) ** 0.5
+    sharp = _share(skew, 0.4, 0.8)
+    few = _share(len(paces), 6, 3)  # three or four can be alike by chance
+    evidence = median(likeness) + 0.13 * steady + 0.06 * sharp - 0.04 * few
+    return _share(evidence, 0.85, 1.1)
+
+
+def _share(value: float, none: float, full: float) -> float:
+    """How far `value` has come from `none` towards `full`, from 0 to 1."""
+    return min(1.0, max(0.0, (value - none) / (full - none)))

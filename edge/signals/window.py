@@ -9,6 +9,8 @@ from edge.signals.frames import Trace
 
 Floats = NDArray[np.float64]
 
+MOST_LOST = 0.6  # of a second
+
 
 @cache
 def bell(sigma: float) -> Floats:
@@ -25,40 +27,39 @@ def median(values: Floats | list[float]) -> float:
 
 
 def trouble(trace: Trace) -> str | None:
-    """Why this second cannot be used whole, as a key of REASONS."""
+    """Why this second cannot be used, as a key of REASONS. A few lost samples are no reason."""
     if trace.fault:
         return "starting" if trace.fault == "adjusting" else trace.fault
-    return None if trace.complete else "no_signal"
+    if trace.complete or np.isnan(trace.samples).mean() <= MOST_LOST:
+        return None
+    return "no_signal"
 
 
-class Window:
-    """The newest `size` samples, oldest first. NaN stands for what is lost or not yet seen."""
+def bridged(trace: Trace) -> Floats:
+    """The samples of a usable second, with straight lines across those that were lost."""
+    samples = trace.samples.astype(np.float64)
+    if trace.complete:
+        return samples
+    known = np.flatnonzero(~np.isnan(samples))
+    return np.interp(np.arange(len(samples)), known, samples[known])
 
-    def __init__(self, size: int) -> None:
+
+class SmoothedWindow:
+    """The last `size` smoothed samples, the newest `delay` samples old. NaN is lost or unseen."""
+
+    def __init__(self, size: int, sigma: float) -> None:
+        self._kernel = bell(sigma)
+        self._tail = np.full(len(self._kernel) - 1, np.nan)
         self.values = np.full(size, np.nan)
+        self.delay = len(self._kernel) // 2
 
-    def push(self, samples: NDArray[np.floating]) -> None:
-        self.values[: -len(samples)] = self.values[len(samples) :]
-        self.values[-len(samples) :] = samples
+    def push(self, samples: Floats) -> None:
+        count = len(samples)
+        joined = np.concatenate((self._tail, samples))
+        self._tail = joined[count:]
+        self.values[:-count] = self.values[count:]
+        self.values[-count:] = np.convolve(joined, self._kernel, "valid")
 
     def clear(self) -> None:
         self.values.fill(np.nan)
-
-
-class SmoothedWindow(Window):
-    """A window of smoothed samples, whose newest is `delay` samples old."""
-
-    def __init__(self, size: int, sigma: float) -> None:
-        super().__init__(size)
-        self._kernel = bell(sigma)
-        self._tail = np.full(len(self._kernel) - 1, np.nan)
-        self.delay = len(self._kernel) // 2
-
-    def push(self, samples: NDArray[np.floating]) -> None:
-        joined = np.concatenate((self._tail, samples))
-        self._tail = joined[len(samples) :]
-        super().push(np.convolve(joined, self._kernel, "valid"))
-
-    def clear(self) -> None:
-        super().clear()
         self._tail.fill(np.nan)
