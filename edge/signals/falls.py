@@ -13,14 +13,15 @@ from edge.signals.window import Floats
 Vector = tuple[float, float, float]
 
 RATE = 100
-HISTORY_S = 6
+HISTORY_S = 8
 # The impact is sought this long ago, which leaves time to see how the body came to rest.
 IMPACT_AGO = slice(-3 * RATE, -2 * RATE)
-IMPACT_G = 1.7
-TURNED_DEGREES = 45
-STILL_G = 0.25
-# Speed gained on the way down. Rolling over in bed gains next to none, whatever it bumps.
-DROP_M_PER_S = 0.3
+IMPACT_G = 1.6
+TURNED_DEGREES = 60  # sitting back in a low chair turns the waist by 50
+STILL_G = 0.3
+# Speed gained on the way down, and lost on landing. Turning in bed has little of either.
+DROP_M_PER_S, LANDING_M_PER_S = 0.15, 0.5
+LANDING_G = 1.1  # clear of 1 g, whatever the chip's offsets
 STANDARD_GRAVITY = 9.81
 
 
@@ -40,16 +41,20 @@ def is_fall(samples: Floats, upright: Vector | None) -> bool:
     if force[impact] < IMPACT_G:
         return False
     rest = samples[:, -RATE:]
-    before = samples[:, : max(RATE // 2, impact - 3 * RATE // 2)].mean(axis=1).tolist()
-    after = rest.mean(axis=1).tolist()
-    if angle(before, after) < TURNED_DEGREES or math.sqrt(rest.var(axis=1).sum()) > STILL_G:
+    if math.sqrt(rest.var(axis=1).sum()) > STILL_G:
         return False
-    if upright and angle(after, upright) < TURNED_DEGREES:
+    # A faint can start with a slow lean, so every earlier second counts as "before".
+    *seconds, after = samples.reshape(3, -1, RATE).mean(axis=2).T.tolist()
+    if max(angle(before, after) for before in seconds[: impact // RATE]) < TURNED_DEGREES:
+        return False
+    if upright and angle(after, upright) < TURNED_DEGREES / 2:
         return False  # got up
-    return _drop_speed(force[max(0, impact - 3 * RATE // 2) : impact]) > DROP_M_PER_S
+    drop = _speed_change(1 - force[max(0, impact - 3 * RATE // 2) : impact])
+    landing = _speed_change(force[impact - RATE // 2 : impact + RATE // 2] - LANDING_G)
+    return drop > DROP_M_PER_S and landing > LANDING_M_PER_S
 
 
-def _drop_speed(force: Floats) -> float:
-    """The most speed gained while the sensor felt less than its weight."""
-    speed = (1 - force).cumsum() * STANDARD_GRAVITY / RATE
+def _speed_change(acceleration: Floats) -> float:
+    """The most speed gained over any stretch, in m/s."""
+    speed = acceleration.cumsum() * STANDARD_GRAVITY / RATE
     return float((speed - np.minimum.accumulate(speed)).max())

@@ -24,7 +24,7 @@ POSTURE_HYSTERESIS_DEGREES = 3
 WALKING_G = 0.07
 STEP_LAGS = slice(30, 86)
 STEP_LIKENESS = 0.5
-WALKING_S = 4  # windows in a row, each HISTORY_S long
+WALKING_S = 3  # windows in a row, each HISTORY_S long
 WALKING_SWAY_DEGREES = 12
 NO_SENSOR = MotionFindings()
 

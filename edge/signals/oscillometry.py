@@ -8,24 +8,34 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from edge.signals.findings import BloodPressure
+from edge.signals.upstrokes import likeness
 from edge.signals.window import Floats, bell, median
 
 RATE = 50
-SYSTOLIC_SHARE, DIASTOLIC_SHARE = 0.55, 0.75
+SYSTOLIC_SHARE, DIASTOLIC_SHARE = 0.47, 0.7
 SMOOTHING = 1.5  # samples
-SHORTEST_BEAT, LONGEST_BEAT = int(0.3 * RATE), 2 * RATE
-FEWEST_BEATS = 5  # between systolic and diastolic
+SHORTEST_BEAT, LONGEST_BEAT = int(0.3 * RATE), 2 * RATE  # samples
+SHAPE = np.arange(-10, 16)  # samples around an upstroke
+ENVELOPE_MMHG, GRID_MMHG = 4.0, 0.25
+
 FAINTEST_MMHG = 0.15
-ENVELOPE_MMHG = 4.0
+ALIKE = 0.75
+FEWEST_BEATS = 5  # from systolic to diastolic
 FASTEST_MMHG_PER_S = 8.0
+NARROWEST_MMHG, WIDEST_MMHG = 15.0, 130.0
+# Movement: a pulse this far off the envelope, as a share of its top, or a jolt of the pressure.
+STRAY_SHARE = 0.6
+JOLT_MMHG = 2.5
 
 
 class Beats(NamedTuple):
     times: Floats
-    pressures: Floats  # in the cuff, beneath each pulse
+    pressures: Floats  # in the cuff, beneath each pulse; falling
     heights: Floats
+    shapes: Floats  # the slope around each upstroke: a row a beat
 
 
 def smoothed(values: Floats, sigma: float) -> Floats:
@@ -35,7 +45,45 @@ def smoothed(values: Floats, sigma: float) -> Floats:
     return np.convolve(padded, kernel, "valid")
 
 
+def measure(pressure: Floats) -> BloodPressure | str:
+    """The reading from one deflation, or the key of REASONS that says why there is none."""
+    beats = find_beats(pressure)
+    if beats is None:
+        return "no_pulse"
+    grid, envelope = _envelope(beats)
+    peak = int(envelope.argmax())
+    top = envelope[peak]
+    above = np.flatnonzero(envelope[peak:] < SYSTOLIC_SHARE * top)
+    below = np.flatnonzero(envelope[:peak] < DIASTOLIC_SHARE * top)
+    systolic = float(grid[peak + above[0] if len(above) else -1])
+    diastolic = float(grid[below[-1] if len(below) else 0])
+    # From the last beat above systolic pressure to the first below diastolic.
+    first = max(0, int((beats.pressures <= systolic).argmax()) - 1)
+    last = min(len(beats.times) - 1, int(np.flatnonzero(beats.pressures >= diastolic)[-1]) + 1)
+    used = Beats(*(column[first : last + 1] for column in beats))
+
+    if len(used.times) < 3 or _jolt(used) > JOLT_MMHG:
+        return "cuff_moved"
+    if top < FAINTEST_MMHG or median(likeness(used.shapes)) < ALIKE:
+        return "no_pulse"
+    if not len(below):
+        return "cuff_cut_short"
+    if not len(above):
+        return "cuff_too_low"
+    speed = (used.pressures[0] - used.pressures[-1]) / (used.times[-1] - used.times[0])
+    if speed > FASTEST_MMHG_PER_S or len(used.times) < FEWEST_BEATS + 2:
+        return "cuff_too_fast"
+    strays = abs(used.heights - np.interp(used.pressures, grid, envelope))
+    if strays.max() > STRAY_SHARE * top:
+        return "cuff_moved"
+    if not NARROWEST_MMHG <= systolic - diastolic <= WIDEST_MMHG:
+        return "implausible"
+    return BloodPressure(systolic, diastolic, _middle_of_top(grid, envelope, systolic, diastolic))
+
+
 def find_beats(pressure: Floats) -> Beats | None:
+    if len(pressure) < 2 * LONGEST_BEAT:
+        return None
     wave = smoothed(pressure, SMOOTHING)
     slope = np.gradient(wave)
     slope -= smoothed(slope, RATE / 2)
@@ -43,53 +91,57 @@ def find_beats(pressure: Floats) -> Beats | None:
     if period is None:
         return None
     reach = int(0.6 * period)
-    nearby = np.lib.stride_tricks.sliding_window_view(np.pad(slope, reach), 2 * reach + 1)
-    upstrokes = np.flatnonzero((slope == nearby.max(axis=1)) & (slope > 0))
+    steepest = sliding_window_view(np.pad(slope, reach), 2 * reach + 1).max(axis=1)
+    upstrokes = np.flatnonzero((slope == steepest) & (slope > 0))
+    upstrokes = upstrokes[(upstrokes >= -SHAPE[0]) & (upstrokes < len(slope) - SHAPE[-1])]
+    if len(upstrokes) <= FEWEST_BEATS:
+        return None
     ripple = wave - smoothed(wave, period / 2)
-    lead = max(3, min(period // 3, RATE // 4))
-    feet = [at - lead + int(ripple[at - lead : at].argmin()) for at in upstrokes if at >= lead]
+    lead = min(period // 2, -SHAPE[0])
+    feet = [at - lead + int(ripple[at - lead : at].argmin()) for at in upstrokes]
     rows = []
     for foot, next_foot in pairwise(feet):
         beneath = np.linspace(wave[foot], wave[next_foot], next_foot - foot + 1)
         pulse = wave[foot : next_foot + 1] - beneath
         top = int(pulse[: period // 2 + 1].argmax())
         rows.append(((foot + top) / RATE, beneath[top] + pulse.mean(), pulse[top]))
-    return Beats(*np.array(rows).T) if len(rows) >= FEWEST_BEATS else None
+    times, pressures, heights = np.array(rows).T
+    shapes = slope[upstrokes[:-1, None] + SHAPE]
+    return Beats(times, pressures, heights, shapes - shapes.mean(axis=1, keepdims=True))
 
 
 def _period(slope: Floats) -> int | None:
-    """Samples from one beat to the next."""
+    """Samples from one beat to the next: the first lag at which the slope repeats well."""
     limit = np.percentile(abs(slope), 98)
     slope = smoothed(slope.clip(-limit, limit), 2.0)
-    likeness = np.correlate(slope, slope[:-LONGEST_BEAT], "valid")
-    inner = likeness[1:-1]
-    lags = np.flatnonzero((inner > likeness[:-2]) & (inner >= likeness[2:]) & (inner > 0)) + 1
+    repeats = np.correlate(slope, slope[:-LONGEST_BEAT], "valid")
+    inner = repeats[1:-1]
+    lags = np.flatnonzero((inner > repeats[:-2]) & (inner >= repeats[2:]) & (inner > 0)) + 1
     lags = lags[lags >= SHORTEST_BEAT]
     if not len(lags):
         return None
-    return int(lags[likeness[lags] > 0.7 * likeness[lags].max()][0])
+    return int(lags[repeats[lags] > 0.7 * repeats[lags].max()][0])
 
 
-def measure(pressure: Floats) -> BloodPressure | str:
-    """The reading from one steady deflation, or the key of REASONS that says why there is none."""
-    if len(pressure) < 5 * RATE:
-        return "cuff_too_fast"
-    beats = find_beats(pressure)
-    if beats is None:
-        return "no_pulse"
-    heights = np.array(
-        [median(beats.heights[max(0, i - 1) : i + 2]) for i in range(len(beats.heights))]
-    )
-    grid = np.arange(beats.pressures.min(), beats.pressures.max(), 0.25)
+def _envelope(beats: Beats) -> tuple[Floats, Floats]:
+    """Pulse height against rising pressure, without lone spikes such as a turn of the valve."""
+    heights = np.median(sliding_window_view(np.pad(beats.heights, 1, "reflect"), 3), axis=1)
     order = beats.pressures.argsort()
-    envelope = smoothed(np.interp(grid, beats.pressures[order], heights[order]), ENVELOPE_MMHG * 4)
-    peak = int(envelope.argmax())
-    if envelope[peak] < FAINTEST_MMHG:
-        return "no_pulse"
-    above = np.flatnonzero(envelope[peak:] < SYSTOLIC_SHARE * envelope[peak])
-    below = np.flatnonzero(envelope[:peak] < DIASTOLIC_SHARE * envelope[peak])
-    if not len(above):
-        return "cuff_too_low"
-    if not len(below):
-        return "cuff_cut_short"
-    return BloodPressure(float(grid[peak + above[0]]), float(grid[below[-1]]), float(grid[peak]))
+    grid = np.arange(beats.pressures.min(), beats.pressures.max() + GRID_MMHG / 2, GRID_MMHG)
+    rough = np.interp(grid, beats.pressures[order], heights[order])
+    return grid, smoothed(rough, ENVELOPE_MMHG / GRID_MMHG)
+
+
+def _jolt(beats: Beats) -> float:
+    """How far any beat's pressure lies off the line between its neighbours'."""
+    times, pressures = beats.times, beats.pressures
+    along = (times[1:-1] - times[:-2]) / (times[2:] - times[:-2])
+    expected = pressures[:-2] + along * (pressures[2:] - pressures[:-2])
+    return float(abs(pressures[1:-1] - expected).max())
+
+
+def _middle_of_top(grid: Floats, envelope: Floats, systolic: float, diastolic: float) -> float:
+    """The envelope's top is broad, so its centre is steadier than its highest point."""
+    weights = np.maximum(envelope - 0.9 * envelope.max(), 0)
+    weights[(grid > systolic) | (grid < diastolic)] = 0
+    return float(grid @ weights / weights.sum())

@@ -62,11 +62,11 @@ def find_upstrokes(wave: Floats) -> Upstrokes | None:
     rise = shapes.cumsum(axis=1)
     heights = rise[:, BEFORE:].max(axis=1) - rise[:, :BEFORE].min(axis=1)
     shapes -= rise[:, -1:] / len(SPAN)
-    likeness = _likeness(shapes)
+    alike = likeness(shapes)
     usual = median(top)
-    clean = (likeness > ALIKE) & (top < OVERSIZE * usual)
-    sure = clean & (likeness > SURELY_ALIKE) & (top > FAINT * usual)
-    quality = _quality(known, likeness, intervals)
+    clean = (alike > ALIKE) & (top < OVERSIZE * usual)
+    sure = clean & (alike > SURELY_ALIKE) & (top > FAINT * usual)
+    quality = _quality(known, alike, intervals)
     return Upstrokes(at, times, shapes, heights, clean, sure, intervals, quality)
 
 
@@ -99,14 +99,14 @@ def _steepest(slope: Floats, first: int, seconds: float) -> NDArray[np.intp]:
     return np.array(kept, np.intp)
 
 
-def _likeness(shapes: Floats) -> Floats:
+def likeness(shapes: Floats) -> Floats:
     """Each shape's correlation with the mean of the others."""
     units = shapes / np.sqrt((shapes * shapes).sum(axis=1))[:, None]
     others = units.sum(axis=0) - units
     return (units * others).sum(axis=1) / np.sqrt((others * others).sum(axis=1))
 
 
-def _quality(slope: Floats, likeness: Floats, intervals: Floats) -> float:
+def _quality(slope: Floats, alike: Floats, intervals: Floats) -> float:
     """Pulses must be alike, and all the more so if they are unevenly paced or rise slowly."""
     paces = intervals[~np.isnan(intervals)]
     if len(paces) < 2:
@@ -118,7 +118,7 @@ def _quality(slope: Floats, likeness: Floats, intervals: Floats) -> float:
     skew = float(squares @ slope / squares.sum() ** 1.5) * len(slope) ** 0.5
     sharp = _share(skew, 0.4, 0.8)
     few = _share(len(paces), 6, 3)  # three or four can be alike by chance
-    evidence = median(likeness) + 0.13 * steady + 0.06 * sharp - 0.04 * few
+    evidence = median(alike) + 0.13 * steady + 0.06 * sharp - 0.04 * few
     return _share(evidence, 0.85, 1.1)
 
 
