@@ -68,7 +68,7 @@ class Event(Entry, frozen=True, tag="event"):
 
 
 class Silence(Entry, frozen=True, tag="silence"):
-    """A pause (no sound) or standby (no patient alarms) began, or with `mode` None, ended."""
+    """A pause (no sound) or standby (sensors may be off) began, or with `mode` None, ended."""
 
     mode: Literal["pause", "standby"] | None
     seconds: float = 0

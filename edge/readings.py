@@ -23,6 +23,7 @@ REASONS = {
     "one_wavelength": "Needs red and infrared",
     "implausible": "Implausible reading",
     "warming_up": "Probe warming up",
+    "skin_site": "Skin, not body temperature",
     "unknown_scale": "Unknown scale",
     "uncalibrated": "Not calibrated",
     "front_end_unfit": "Needs a 0.05 Hz ECG board",

@@ -57,6 +57,7 @@ class Bedside(msgspec.Struct, frozen=True):
     cuff_guidance: str  # see CuffFindings
     cuff_needs_check: bool
     exercise: Exercise | None
+    cuff_declined: str | None = None  # why the latest deflation gave no reading: a key of REASONS
 
 
 @dataclass(frozen=True, slots=True)

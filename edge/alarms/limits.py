@@ -6,7 +6,10 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
+from edge.entries import Entry, Setting
 from edge.errors import UserError
+
+_PREFIX = "limit."
 
 
 class Limits(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -59,3 +62,16 @@ def changed_limits(limits: Limits, changes: Mapping[str, float | None]) -> Limit
                 f"{lower} ({fields[lower]:g}) must be below {upper} ({fields[upper]:g})."
             )
     return result
+
+
+def limit_settings(time: float, changes: Mapping[str, float | None]) -> list[Setting]:
+    return [Setting(time, _PREFIX + name, value) for name, value in changes.items()]
+
+
+def with_setting(limits: Limits, entry: Entry) -> Limits:
+    """`limits` after a logged entry, which was checked when it was made."""
+    if not (isinstance(entry, Setting) and entry.name.startswith(_PREFIX)):
+        return limits
+    name = entry.name.removeprefix(_PREFIX)
+    level = getattr(Limits(), name) if entry.value is None else float(entry.value)
+    return msgspec.structs.replace(limits, **{name: level})

@@ -32,3 +32,10 @@ def with_settings(command: Callable[..., Any]) -> Callable[..., Any]:
         return command(settings=load_settings(config, data_dir=data_dir, device=device), **others)
 
     return load_then_run
+
+
+def log_to_stderr() -> None:
+    """For commands that run as a service. The journal adds the time."""
+    import logging
+
+    logging.basicConfig(level=logging.INFO, format="%(message)s")

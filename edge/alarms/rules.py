@@ -1,0 +1,195 @@
+"""Which alarm conditions hold this second."""
+
+from collections.abc import Container, Mapping
+from dataclasses import dataclass
+
+from edge.alarms.limits import Limits
+from edge.alarms.rhythm import RhythmRules
+from edge.alarms.verdict import UNKNOWN, Holds, Verdict, Verdicts
+from edge.readings import REASONS
+from edge.signals.pipeline import Findings
+from sensors.blocks import SensorState
+
+# How far back inside its limit a value must come before its alarm ends.
+RATE_HYSTERESIS = 3
+BREATHING_HYSTERESIS = 1
+TEMPERATURE_HYSTERESIS = 0.2
+SPO2_HYSTERESIS = 0.5
+
+BREATHING_PAUSE_S = 10  # the shortest apnoea that sleep medicine counts
+# Nobody stops breathing for this long with a normal SpO2: the cannula is off.
+LONGEST_SILENT_APNOEA_S = 120
+UNWATCHED_S = 60
+CUFF_LONGEST_S = 180
+CUFF_HIGHEST_MMHG = 300
+_PULSE_GONE = ("no_pulse", "flat")
+_PULSE_UNREADABLE = ("poor_signal", "weak_signal", "saturated", "motion", *_PULSE_GONE)
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    """What the rules need beside the signals."""
+
+    limits: Limits
+    raised: Container[str]
+    sensors: Mapping[str, SensorState]
+    body_temperature: bool  # the probe is at a site that reads the body, not the skin
+    led_order_unconfirmed: bool
+
+
+def _under(value: float | None, limit: float, unit: str, decimals: int = 0) -> Verdict:
+    """Compares the value as it is shown, so that a screen never says 90 < 90."""
+    if value is None:
+        return UNKNOWN
+    shown = round(value, decimals)
+    return Holds(f"{shown:g}{unit}") if shown < limit else None
+
+
+def _over(value: float | None, limit: float, unit: str, decimals: int = 0) -> Verdict:
+    if value is None:
+        return UNKNOWN
+    shown = round(value, decimals)
+    return Holds(f"{shown:g}{unit}") if shown > limit else None
+
+
+def _outside(
+    kinds: tuple[str, str],
+    value: float | None,
+    limits: tuple[float, float],
+    hysteresis: float,
+    raised: Container[str],
+    unit: str,
+    decimals: int = 0,
+) -> Verdicts:
+    (low_kind, high_kind), (low, high) = kinds, limits
+    return {
+        low_kind: _under(value, low + hysteresis * (low_kind in raised), unit, decimals),
+        high_kind: _over(value, high - hysteresis * (high_kind in raised), unit, decimals),
+    }
+
+
+class AlarmRules:
+    def __init__(self) -> None:
+        self._rhythm = RhythmRules()
+        self._heart_seen: int | None = None
+        self._had_pulse = False
+        self._inflated_s = 0
+
+    def step(self, found: Findings, context: Context) -> Verdicts:
+        verdicts = self._rhythm.step(found, context.limits)
+        verdicts |= self._heart_rate(found, context, verdicts)
+        verdicts |= self._sensors(found, context)
+        verdicts |= self._cuff(found, context.limits)
+        verdicts |= _breathing(found, context)
+        verdicts |= _temperature(found, context)
+        verdicts["low_spo2"] = _spo2(found, context)
+        verdicts["atrial_fibrillation"] = Holds() if found.ecg.atrial_fibrillation else None
+        verdicts["fall"] = Holds() if found.motion.fall else None
+        return verdicts
+
+    def _heart_rate(self, found: Findings, context: Context, rhythm: Verdicts) -> Verdicts:
+        limits, raised = context.limits, context.raised
+        if any(isinstance(rhythm.get(k), Holds) for k in ("asystole", "ventricular_fibrillation")):
+            return {}
+        rate = found.ecg.heart_rate.value
+        verdicts: Verdicts = {}
+        if rate is None and (rate := found.pulse.pulse_rate.value) is not None:
+            # The pulse stands in where the ECG cannot say.
+            kinds = ("extreme_bradycardia", "extreme_tachycardia")
+            extremes = (limits.heart_rate_extreme_low, limits.heart_rate_extreme_high)
+            by_pulse = _outside(kinds, rate, extremes, RATE_HYSTERESIS, raised, "/min by pulse")
+            verdicts = {kind: by_pulse[kind] for kind in kinds if rhythm.get(kind) is UNKNOWN}
+        if rate is not None:
+            self._heart_seen = found.time
+        usual = (limits.heart_rate_low, limits.heart_rate_high)
+        kinds = ("bradycardia", "tachycardia")
+        return verdicts | _outside(kinds, rate, usual, RATE_HYSTERESIS, raised, "/min")
+
+    def _sensors(self, found: Findings, context: Context) -> Verdicts:
+        verdicts: Verdicts = {}
+        # A loose sensor is a chime, until it leaves a patient's heart unwatched.
+        unwatched = self._heart_seen is not None and found.time - self._heart_seen >= UNWATCHED_S
+        loose = Holds("the heart is not being watched", "medium") if unwatched else Holds()
+        if failed := [name for name, sensor in context.sensors.items() if sensor.error]:
+            verdicts["sensor_failed"] = Holds(", ".join(failed), loose.priority)
+        if found.ecg.heart_rate.reason == "leads_off":
+            verdicts["leads_off"] = loose
+
+        reason = found.pulse.pulse_rate.reason
+        if reason == "probe_off":
+            verdicts["probe_off"] = loose
+        if reason in _PULSE_GONE and self._had_pulse and not found.cuff.inflated:
+            beating = found.ecg.heart_rate.value is not None
+            verdicts["pulse_lost"] = Holds(priority=None if beating else "high")
+        elif reason is not None:
+            verdicts["pulse_lost"] = UNKNOWN
+        oximetry = found.pulse.spo2.reason
+        trouble = next((r for r in (reason, oximetry) if r in _PULSE_UNREADABLE), None)
+        if trouble and "pulse_lost" not in context.raised:
+            verdicts["pulse_unreadable"] = Holds(REASONS[trouble].lower(), loose.priority)
+        self._had_pulse = reason is None or (self._had_pulse and reason != "probe_off")
+        return verdicts
+
+    def _cuff(self, found: Findings, limits: Limits) -> Verdicts:
+        cuff = found.cuff
+        self._inflated_s = self._inflated_s + 1 if cuff.inflated else 0
+        verdicts: Verdicts = {}
+        if self._inflated_s > CUFF_LONGEST_S or (cuff.pressure.value or 0) >= CUFF_HIGHEST_MMHG:
+            verdicts["cuff_too_long"] = Holds()
+        if reading := cuff.result:
+            shown = Holds(f"{reading.systolic:.0f}/{reading.diastolic:.0f} mmHg")
+            checks = (
+                (round(reading.systolic), limits.systolic_low, limits.systolic_high),
+                (round(reading.diastolic), limits.diastolic_low, limits.diastolic_high),
+                (round(reading.mean), limits.mean_pressure_low, limits.mean_pressure_high),
+            )
+            if any(value < low for value, low, _ in checks):
+                verdicts["low_pressure"] = shown
+            if any(value > high for value, _, high in checks):
+                verdicts["high_pressure"] = shown
+        return verdicts
+
+
+def _spo2(found: Findings, context: Context) -> Verdict:
+    spo2, limits = found.pulse.spo2.value, context.limits
+    if spo2 is None or found.cuff.inflated:
+        return UNKNOWN
+    recovering = "low_spo2" in context.raised
+    if spo2 >= limits.spo2_low - SPO2_HYSTERESIS * (not recovering):
+        return None
+    doubt = "; red/infrared order unconfirmed" if context.led_order_unconfirmed else ""
+    return Holds(f"{spo2:.0f}%{doubt}", "high" if round(spo2) < limits.spo2_severe else None)
+
+
+def _breathing(found: Findings, context: Context) -> Verdicts:
+    breathing, limits = found.breathing, context.limits
+    still_s = breathing.no_airflow_s
+    if still_s < min(BREATHING_PAUSE_S, limits.apnoea_s):
+        rate = breathing.breathing_rate
+        kinds = ("low_breathing_rate", "high_breathing_rate")
+        usual = (limits.breathing_low, limits.breathing_high)
+        verdicts = _outside(kinds, rate.value, usual, BREATHING_HYSTERESIS, context.raised, "/min")
+        if rate.reason in ("sensor_fault", "no_signal"):
+            verdicts["apnoea"] = UNKNOWN
+        return verdicts
+    detail = f"for {still_s:.0f} s"
+    spo2 = found.pulse.spo2.value
+    saturated = spo2 is not None and spo2 >= limits.spo2_low
+    too_long = still_s >= limits.apnoea_s
+    if breathing.was_breathing and not (saturated and still_s > LONGEST_SILENT_APNOEA_S):
+        return {"apnoea": Holds(detail, None if too_long else "low")}
+    return {"no_airflow": Holds(detail) if too_long else None}
+
+
+def _temperature(found: Findings, context: Context) -> Verdicts:
+    limits = context.limits
+    low = limits.temperature_low if context.body_temperature else float("-inf")
+    return _outside(
+        ("low_temperature", "high_temperature"),
+        found.temperature.value,
+        (low, limits.temperature_high),
+        TEMPERATURE_HYSTERESIS,
+        context.raised,
+        " °C",
+        decimals=1,
+    )

@@ -1,0 +1,1 @@
+"""The loop around the monitor: its clock, processes, buzzer and watchdog."""

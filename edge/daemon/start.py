@@ -1,0 +1,62 @@
+"""Puts the daemon together and runs it."""
+
+import logging
+import signal
+from contextlib import ExitStack, closing
+
+from edge.daemon.buzzer import Buzzer
+from edge.daemon.loop import Loop
+from edge.daemon.runs import Run
+from edge.daemon.scoring import ModelProcess
+from edge.entries import Setting
+from edge.hardware_checks import CUFF_CHECKED_MMHG
+from edge.log.writer import Writer
+from edge.monitor import Monitor
+from edge.mqtt.link import DeviceLink
+from edge.settings import Settings
+
+SIMULATED_CUFF_CHECK = Setting(0, CUFF_CHECKED_MMHG, 300)
+logger = logging.getLogger(__name__)
+
+
+def run_daemon(settings: Settings, run: Run) -> None:
+    """Returns when the source ends, or after SIGTERM or SIGINT, with everything committed."""
+    path, device = settings.log_path(run.mode), settings.device_name(run.mode)
+    if settings.mqtt.enabled:
+        settings.mqtt.address()  # refuse a bad broker before a log is made
+    loop: Loop | None = None
+    signals: list[int] = []
+
+    def request_stop(number: int, _frame: object) -> None:
+        signals.append(number)
+        if loop:
+            loop.stop_requested = True
+
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, request_stop)
+
+    # The link closes last, so that it can send the log's final commit.
+    with ExitStack() as outer, ExitStack() as inner:
+        writer = inner.enter_context(Writer(path, run.mode, settings.storage))
+        model = ModelProcess(settings.model, path.with_suffix(".model"), wait=not run.real_time)
+        inner.callback(model.close)
+        monitor = Monitor(settings.signals, model)
+        monitor.restore(writer.restored)
+        if run.mode == "simulated":
+            monitor.restore([SIMULATED_CUFF_CHECK])
+        source = inner.enter_context(closing(run.open_source(monitor.hardware.stored)))
+        link = outer.enter_context(
+            DeviceLink(
+                settings.mqtt,
+                settings.notify,
+                device=device,
+                mode=run.mode,
+                boot=writer.boot,
+                log_path=path,
+            )
+        )
+        buzzer = inner.enter_context(closing(Buzzer(settings.buzzer)))
+        loop = Loop(source, monitor, writer, link, model, buzzer)
+        loop.stop_requested |= bool(signals)
+        logger.info("Monitoring as %s (%s), recording to %s", device, run.mode, path)
+        loop.run()

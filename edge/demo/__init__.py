@@ -1,0 +1,1 @@
+"""A simulated patient, a broker and a screen, started together."""
