@@ -1,0 +1,69 @@
+"""What a command can do to a log, whether or not a daemon is running."""
+
+from collections.abc import Iterable
+
+from edge.entries import Admission, Entry
+from edge.errors import UserError
+from edge.log.clock import Clock, random_boot
+from edge.log.deleting import bury, digest, erase_from_archives, scrub
+from edge.log.kinds import DEVICE, new_stretch
+from edge.log.reading import require_person
+from edge.log.rows import at, record_of
+from edge.log.store import Log, UnusableLog, explained
+from edge.log.timeline import Timeline, read_anchor, simulated_anchor
+
+
+def append(
+    log: Log, entries: Iterable[Entry], person: str | None = None, clock: Clock | None = None
+) -> None:
+    """Adds entries, all or none, as made now. They are the current person's by default."""
+    with explained(log.path), log.transaction():
+        log.refuse_if_replica()
+        person = log.person if person is None else require_person(log, person)
+        boot, now = _anchor(log, clock)
+        for entry in entries:
+            if isinstance(entry, Admission):
+                person = entry.person or new_stretch()
+            log.insert([record_of(at(entry, now), person, boot)])
+
+
+def erase(log: Log, person: str, clock: Clock | None = None) -> int:
+    """Removes all of a person's entries from the file, and returns how many there were."""
+    erased = digest(log.id, person)
+    with explained(log.path):
+        log.refuse_if_replica()
+        damaged = erase_from_archives(log.path, log.id, erased)
+        scrub(log)
+        with log.transaction():
+            require_person(log, person)
+            boot, now = _anchor(log, clock)
+            if person == log.person:
+                log.insert([record_of(Admission(now, None), new_stretch(), boot)])
+            rows = log.db.execute("SELECT seq FROM entries WHERE person = ? ORDER BY seq", [person])
+            count = bury(log, (seq for (seq,) in rows), boot, now, erased)
+            log.set_meta("unscrubbed", 1)
+    try:
+        with explained(log.path):
+            scrub(log)
+    except UnusableLog as error:
+        raise UserError(
+            f"{person}'s entries are deleted, but traces may remain in the file. {error} "
+            "Put that right, then erase again or restart the monitor."
+        ) from error
+    if damaged:
+        raise UserError(
+            f"{person} is erased from {log.path}, but may remain in files too damaged to change. "
+            f"Delete them to finish: {', '.join(map(str, damaged))}"
+        )
+    return count
+
+
+def _anchor(log: Log, clock: Clock | None) -> tuple[str, float]:
+    """Appends an anchor, and returns the boot and time of what follows it."""
+    clock = clock or Clock()
+    if log.simulated:
+        boot, anchor = random_boot(), simulated_anchor(clock, Timeline(log).end())
+    else:
+        boot, anchor = clock.boot, read_anchor(clock, Timeline(log).end(clock.boot))
+    log.insert([record_of(anchor, DEVICE, boot)])
+    return boot, anchor.time
