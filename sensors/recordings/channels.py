@@ -1,0 +1,195 @@
+"""Which of a file's signals feeds which channel, and on what scale."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sensors.blocks import CHANNELS, Channel, Samples, Unit
+from sensors.errors import SensorsError
+from sensors.recordings.units import OWN_UNITS, conversion, split_unit
+
+NONE = "none"  # as a name: leave this channel out
+MAX_RATE = 20_000
+# Slower than this, a column holds a monitor's numbers, not a waveform.
+MIN_RATES: dict[Channel, float] = dict.fromkeys(CHANNELS, 10) | {
+    "ecg": 40,
+    "breath": 4,
+    "temperature": 0.001,
+}
+
+# Patterns for names in lower case without punctuation, best first. The ECG leads are in order of
+# likeness to lead II, which is how the device's electrodes are placed.
+_LEADS = ("ii|2", "", "i|1", "v5|cm5", "avf", "iii|3", "v[46]", "v[23]?", "v1|mcl1?", "av[rl]")
+_ACCELERATION = "(a|acc|accel|acceleration|accelerometer){0}|{0}(acc|accel|acceleration)"
+_USUAL_NAMES: dict[Channel, tuple[str, ...]] = {
+    "ecg": (
+        *(rf"(?!\d*$)(e[ck]g)?(lead|ml|d(?=i))?({lead})" for lead in _LEADS),
+        r"(raw|chest)?e[ck]g(raw|signal|value|data|adc|wave|filtered|(ch|channel)?\d+|[lr][al]{0,3})?",
+    ),
+    "pleth": (r"(pleth|plethysmogram|plethysmograph|ppg|bvp|pulsewave)(raw|signal|wave|\d)?",),
+    "red": (r"(ppg|pleth|raw|led)?red(raw|led|value|counts?)?",),
+    "ir": (r"(ppg|pleth|raw|led)?(ir|infrared)(raw|led|value|counts?)?",),
+    "breath": (
+        r"breath|(resp)?(nasal|oronasal)?(air)?flow(\d+ms)?|(resp)?nasal(pressure)?|cannula",
+        r"resp|rsp|respiration|breathing",
+        r"(resp)?(thor|thorax|chest|abd|abdo|abdomen)(res|effort)?",
+    ),
+    "cuff": (r"cuff(pressure)?",),
+    "ax": (_ACCELERATION.format("x"),),
+    "ay": (_ACCELERATION.format("y"),),
+    "az": (_ACCELERATION.format("z"),),
+    "temperature": (r"(body|skin)?temp(erature)?(body|skin)?",),
+}
+_OPTION = re.compile(r"(.*),\s*(\w+)\s*=([^,]*)", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Signal:
+    """One column or signal, as the file describes it."""
+
+    name: str = ""
+    unit: str = ""
+    rate: float | None = None
+
+    @classmethod
+    def from_heading(cls, heading: str) -> "Signal":
+        return cls(*split_unit(heading))
+
+
+@dataclass(frozen=True)
+class Request:
+    """The right side of `--channel`: NAME[,unit=U][,scale=K][,offset=B]."""
+
+    name: str
+    unit: str | None = None
+    scale: float | None = None
+    offset: float = 0.0
+
+    def find(self, signals: Sequence[Signal]) -> int:
+        """The index of the signal that has this name, or else this number."""
+        wanted = Signal.from_heading(self.name)
+        for matches in (
+            [i for i, signal in enumerate(signals) if signal.name == self.name],
+            [i for i, signal in enumerate(signals) if signal == wanted],
+            [i for i, s in enumerate(signals) if plain(s.name) == plain(wanted.name) != ""],
+        ):
+            if len(matches) > 1:
+                raise SensorsError(
+                    f"several signals are called {self.name!r}; give a number: {listing(signals)}"
+                )
+            if matches:
+                return matches[0]
+        if re.fullmatch(r"\d{1,9}", self.name) and 1 <= int(self.name) <= len(signals):
+            return int(self.name) - 1
+        raise SensorsError(f"there is no signal {self.name!r}. It has {listing(signals)}")
+
+
+@dataclass(frozen=True)
+class Pick:
+    """The signal that feeds a channel."""
+
+    index: int
+    unit: Unit
+    scale: float
+    offset: float
+
+    def convert(self, values: NDArray[np.floating]) -> Samples:
+        with np.errstate(over="ignore", invalid="ignore"):
+            samples = (values * self.scale + self.offset).astype(np.float32)
+        samples[np.isinf(samples)] = np.nan
+        return samples
+
+
+def plain(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+def listing(signals: Sequence[Signal], most: int = 24) -> str:
+    names = [f"{i} {signal.name[:30] or '(unnamed)'}" for i, signal in enumerate(signals[:most], 1)]
+    return ", ".join(names) + (", …" if len(signals) > most else "")
+
+
+def parse_requests(channels: Mapping[str, str]) -> dict[str, Request]:
+    known = (*CHANNELS, "time")
+    for channel in channels:
+        if channel not in known:
+            raise SensorsError(f"there is no channel {channel!r}. Use one of {', '.join(known)}")
+    return {channel: _parse_request(text) for channel, text in channels.items()}
+
+
+def _parse_request(text: str) -> Request:
+    name, unit, numbers = text, None, {}
+    while match := _OPTION.fullmatch(name):
+        name, key, value = match[1], match[2], match[3].strip()
+        if key == "unit":
+            unit = value
+        elif key in ("scale", "offset"):
+            try:
+                numbers[key] = float(value)
+            except ValueError:
+                numbers[key] = math.nan
+        else:
+            raise SensorsError(f"{text!r}: after the name come only unit=, scale= and offset=")
+    if not all(map(math.isfinite, numbers.values())) or numbers.get("scale") == 0:
+        raise SensorsError(f"{text!r}: scale and offset must be numbers, and scale not 0")
+    return Request(name.strip(), unit, **numbers)
+
+
+def usual_rank(channel: Channel, name: str) -> int | None:
+    """How good a source this name is for the channel: 0 is best, None is no source."""
+    patterns = _USUAL_NAMES[channel]
+    return next((i for i, p in enumerate(patterns) if re.fullmatch(p, plain(name))), None)
+
+
+def choose(signals: Sequence[Signal], requests: Mapping[str, Request]) -> dict[Channel, Pick]:
+    """The requested signals, and for each other channel the best one with a usual name."""
+    picks = {
+        channel: _pick(channel, request.find(signals), signals, request)
+        for channel in CHANNELS
+        if (request := requests.get(channel)) and request.name != NONE
+    }
+    taken = {pick.index for pick in picks.values()}
+    for channel in CHANNELS:
+        ranked = [
+            (rank, index)
+            for index, signal in enumerate(signals)
+            if channel not in requests
+            and index not in taken
+            and (signal.rate is None or signal.rate >= MIN_RATES[channel])
+            and (rank := usual_rank(channel, signal.name)) is not None
+        ]
+        if ranked:
+            picks[channel] = _pick(channel, min(ranked)[1], signals, Request(""))
+    if not picks:
+        raise SensorsError(
+            f"none of its signals is a waveform with a usual name: {listing(signals)}. "
+            f"Say which is which, as in --channel ecg={len(signals) if len(signals) < 3 else 2}"
+        )
+    return picks
+
+
+def _pick(channel: Channel, index: int, signals: Sequence[Signal], request: Request) -> Pick:
+    scale = request.scale or 1.0
+    # A scale with no unit leads to the channel's own unit.
+    stated = request.unit or (OWN_UNITS[channel] if request.scale else signals[index].unit)
+    if known := conversion(channel, stated):
+        factor, shift = known
+        return Pick(index, OWN_UNITS[channel], scale * factor, request.offset * factor + shift)
+    if request.unit:
+        raise SensorsError(
+            f"{request.unit!r} is no unit of {channel}. Leave it out, or give a scale"
+        )
+    return Pick(index, "", scale, request.offset)
+
+
+def check_rate(channel: Channel, rate: float) -> None:
+    if not MIN_RATES[channel] <= rate <= MAX_RATE:
+        raise SensorsError(
+            f"{channel} has {rate:.4g} samples a second, and must have "
+            f"{MIN_RATES[channel]:g} to {MAX_RATE:,}. Check the rate, or leave it out with "
+            f"--channel {channel}={NONE}"
+        )
