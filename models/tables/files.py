@@ -1,0 +1,169 @@
+"""Opens CSV, Excel and Parquet files as a header and chunks of text cells."""
+
+import csv
+import gzip
+import io
+import zipfile
+import zlib
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+
+import charset_normalizer
+
+from models.errors import ModelsError
+from models.tables.cells import decimal_mark, is_number, is_unknown
+
+SUFFIXES = (".csv", ".tsv", ".gz", ".data", ".xlsx", ".parquet")
+MAX_COLUMNS = 1000
+MAX_LINE = 100_000  # characters
+CHUNK_CELLS = 250_000
+PARQUET_BATCH_ROWS = 2500
+SAMPLE_BYTES = 2**20
+SAMPLE_ROWS = 200
+DELIMITERS = "\t;|,"  # a tie goes to the first: decimal commas can look like columns
+UCI_HEADER = "age sex cp trestbps chol fbs restecg thalach exang oldpeak slope ca thal num".split()  # noqa: SIM905
+
+Row = Sequence[str]
+
+
+@dataclass
+class Table:
+    """Some or all of a file's rows, by column."""
+
+    source: str
+    header: list[str]
+    columns: list[list[str]]
+    lines: list[int]
+    decimal: str | None
+
+
+def read_chunks(path: Path) -> Iterator[Table]:
+    """A file in pieces of bounded size. Titles, empty rows and repeated headers are left out."""
+    try:
+        yield from _chunks(path)
+    except ImportError as error:
+        raise ModelsError(
+            f"{path.name}: Excel and Parquet need pip install 'cardioedge[train]'; or save it as CSV"
+        ) from error
+    except ModelsError:
+        raise
+    except (csv.Error, ValueError, EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise ModelsError(f"{path.name} cannot be read as a table: {error}") from error
+
+
+def _chunks(path: Path) -> Iterator[Table]:
+    rows = ((line, row) for line, row in enumerate(_rows(path), 1) if "".join(row).strip())
+    sample = list(islice(rows, SAMPLE_ROWS))
+    header, start = _find_header(path.name, [row for _, row in sample])
+    width, body = len(header), sample[start:]
+    decimal = decimal_mark(cell for _, row in body for cell in row)
+    heading = sample[start - 1][1] if start else None
+    data = ((line, row) for line, row in chain(body, rows) if row != heading)
+    while chunk := list(islice(data, CHUNK_CELLS // width)):
+        cells = [
+            row if len(row) == width else _fit(row, width, f"{path.name}, line {line}")
+            for line, row in chunk
+        ]
+        columns = [list(column) for column in zip(*cells, strict=True)]
+        yield Table(path.name, header, columns, [line for line, _ in chunk], decimal)
+
+
+def _fit(row: Row, width: int, place: str) -> Row:
+    if "".join(row[width:]).strip():
+        raise ModelsError(f"{place} has {len(row)} cells, but the header has {width}")
+    return [*row[:width], *[""] * (width - len(row))]
+
+
+def _find_header(source: str, rows: list[Row]) -> tuple[list[str], int]:
+    """The column names, and where the data start. The header is the first row with most words."""
+    if not rows:
+        raise ModelsError(f"{source} is empty")
+    filled = [max(i for i, cell in enumerate(row, 1) if cell.strip()) for row in rows]
+    if max(filled) > MAX_COLUMNS:
+        raise ModelsError(f"{source} has more than {MAX_COLUMNS} columns")
+    words = [sum(not (is_number(cell) or is_unknown(cell)) for cell in row) for row in rows]
+    if not any(words) and max(filled) == len(UCI_HEADER):
+        return UCI_HEADER, 0
+    if not any(words):
+        raise ModelsError(f"{source} has no header row naming its columns")
+    # A saved index column has no name, so such a header may be one word short.
+    at = next(i for i, row in enumerate(rows) if words[i] + (not row[0].strip()) >= max(words))
+    if at == len(rows) - 1:
+        raise ModelsError(f"{source} has no rows under a header")
+    return [name.strip() for name in rows[at][: max(filled[at:])]], at + 1
+
+
+def _rows(path: Path) -> Iterator[Row]:
+    with path.open("rb") as file:
+        if not file.seekable():
+            raise ModelsError(f"{path} is a pipe; save the table as a file first")
+        magic = file.read(4)
+        file.seek(0)
+        if magic == b"PAR1":
+            yield from _parquet_rows(file)
+        elif magic == b"PK\x03\x04":
+            yield from _excel_rows(file)
+        elif magic == b"\xd0\xcf\x11\xe0":
+            raise ModelsError(f"{path.name} is an old or locked workbook; save it as .xlsx or CSV")
+        else:
+            yield from _csv_rows(gzip.GzipFile(fileobj=file) if magic[:2] == b"\x1f\x8b" else file)
+
+
+def _csv_rows(file: io.BufferedReader | gzip.GzipFile) -> Iterator[Row]:
+    start = file.read(SAMPLE_BYTES)
+    if len(start) == SAMPLE_BYTES:
+        start = start.rpartition(b"\n")[0] or start  # whole characters only
+    match = charset_normalizer.from_bytes(start).best()
+    if match is None:
+        raise ValueError("it is not text")
+    file.seek(0)
+    # An ASCII start says nothing of the rest.
+    text = io.TextIOWrapper(file, match.encoding.replace("ascii", "utf_8"), newline="")
+    lines = _bounded_lines(text)
+    sample = [line.lstrip("\ufeff") for line in islice(lines, SAMPLE_ROWS)]
+    delimiter = max(DELIMITERS, key=lambda mark: _rows_that_agree(sample, mark))
+    reader = csv.reader(chain(sample, lines), delimiter=delimiter, skipinitialspace=True)
+    for row in reader:
+        yield [] if row and row[0].startswith("# ") else row
+
+
+def _bounded_lines(text: io.TextIOWrapper) -> Iterator[str]:
+    while line := text.readline(MAX_LINE):
+        if len(line) == MAX_LINE:
+            raise ValueError(f"a line is longer than {MAX_LINE} characters")
+        yield line
+
+
+def _rows_that_agree(lines: list[str], delimiter: str) -> int:
+    widths = Counter(len(row) for row in csv.reader(lines, delimiter=delimiter) if len(row) > 1)
+    return max(widths.values(), default=0)
+
+
+def _excel_rows(file: io.BufferedReader) -> Iterator[Row]:
+    """The rows of the longest sheet, which is the data when others hold notes."""
+    import openpyxl
+
+    try:
+        book = openpyxl.load_workbook(file, read_only=True, data_only=True)
+    except (zipfile.BadZipFile, KeyError, OSError) as error:
+        raise ValueError("it is not an .xlsx workbook") from error
+    sheet = max(book.worksheets, key=lambda sheet: sheet.max_row or 0)
+    for row in sheet.iter_rows(values_only=True):
+        yield ["" if value is None else str(value) for value in row]
+
+
+def _parquet_rows(file: io.BufferedReader) -> Iterator[Row]:
+    import pyarrow
+    import pyarrow.parquet
+
+    table = pyarrow.parquet.ParquetFile(file)
+    yield table.schema_arrow.names
+    for batch in table.iter_batches(PARQUET_BATCH_ROWS):
+        try:
+            texts = [column.cast("string").fill_null("").to_pylist() for column in batch.columns]
+        except pyarrow.ArrowNotImplementedError as error:
+            raise ValueError("a column holds lists or records") from error
+        yield from zip(*texts, strict=True)
