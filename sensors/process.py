@@ -1,0 +1,148 @@
+"""A stream of ticks made in a child process, where busy Python cannot make it miss a slot.
+
+The job goes down the child's stdin, and ticks come up its stdout. The end of stdin stops it, so
+it also ends with its parent.
+"""
+
+import contextlib
+import math
+import os
+import pickle
+import select
+import signal
+import struct
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from sensors.blocks import Block, SensorState, Tick
+from sensors.errors import SensorsError
+
+# Takes a function that tells whether to stop. It must be one that pickle can name.
+Job = Callable[[Callable[[], bool]], Iterator[Tick]]
+
+LENGTH = struct.Struct("<I")
+BACKLOG_BYTES = 4 << 20  # about eight minutes of six sensors
+CLOSE_WAIT_S = 3.0
+STOP_SIGNALS = {signal.SIGINT, signal.SIGTERM}
+CHILD = "import sys; sys.path.append(sys.argv[1]); from sensors.process import serve; serve()"
+
+
+class SamplerProcess:
+    """The parent's end: a Source."""
+
+    def __init__(self, job: Job, waits_for_reader: bool) -> None:
+        request = _packed((job, waits_for_reader))
+        # The child keeps these blocked for life: a signal to the whole group or service is for
+        # the parent, which then stops the child in order.
+        before = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
+        try:
+            self._child = subprocess.Popen(
+                [sys.executable, "-P", "-c", CHILD, str(Path(__file__).parents[1])],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                bufsize=0,
+                env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
+            )
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, before)
+        assert self._child.stdin and self._child.stdout
+        self._orders, self._ticks = self._child.stdin, self._child.stdout
+        self._poll = select.poll()
+        self._poll.register(self._ticks, select.POLLIN)
+        self._received = bytearray()
+        self._ended = False
+        with contextlib.suppress(BrokenPipeError), open(os.dup(self._orders.fileno()), "wb") as out:
+            out.write(request)
+
+    @property
+    def pid(self) -> int:
+        return self._child.pid
+
+    def read(self, timeout: float) -> Tick | None:
+        deadline = time.monotonic() + timeout
+        while not self._ended:
+            if len(self._received) >= LENGTH.size:
+                end = LENGTH.size + LENGTH.unpack_from(self._received)[0]
+                if len(self._received) >= end:
+                    message = pickle.loads(self._received[LENGTH.size : end])
+                    del self._received[:end]
+                    if message is not None:
+                        return _tick_of(*message)
+                    self._ended = True
+                    break
+            if not self._poll.poll(math.ceil(max(0, deadline - time.monotonic()) * 1000)):
+                return None
+            data = os.read(self._ticks.fileno(), 1 << 16)
+            if not data:
+                code = self._child.wait()
+                cause = f"was killed by signal {-code}" if code < 0 else f"ended with status {code}"
+                raise SensorsError(f"the sampler {cause}")
+            self._received += data
+        raise EOFError
+
+    def stop(self) -> None:
+        self._orders.close()
+
+    def close(self) -> None:
+        self.stop()
+        self._ticks.close()
+        try:
+            self._child.wait(CLOSE_WAIT_S)
+        except subprocess.TimeoutExpired:
+            self._child.kill()
+            self._child.wait()
+
+
+def _packed(message: object) -> bytes:
+    body = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
+    return LENGTH.pack(len(body)) + body
+
+
+def _fields_of(tick: Tick) -> tuple:
+    """Plain values, which pickle several times faster than dataclasses and arrays."""
+    return (
+        tick.time,
+        [(b.channel, b.start, b.rate, b.samples.tobytes(), b.unit, b.fault) for b in tick.blocks],
+        [(name, s.channels, s.error, s.lost_samples) for name, s in tick.sensors.items()],
+    )
+
+
+def _tick_of(when: float, blocks: list[tuple], sensors: list[tuple]) -> Tick:
+    return Tick(
+        when,
+        tuple(
+            Block(channel, start, rate, np.frombuffer(data, np.float32), unit, fault)
+            for channel, start, rate, data, unit, fault in blocks
+        ),
+        {name: SensorState(*state) for name, *state in sensors},
+    )
+
+
+def serve() -> None:
+    """The child's end."""
+    (size,) = LENGTH.unpack(sys.stdin.buffer.read(LENGTH.size))
+    job, waits_for_reader = pickle.loads(sys.stdin.buffer.read(size))
+    out = os.dup(1)
+    os.dup2(2, 1)  # so that a library's print cannot corrupt the stream
+    os.set_blocking(out, waits_for_reader)
+    orders = select.poll()
+    orders.register(0, select.POLLIN)
+    backlog = bytearray()
+    with (
+        contextlib.suppress(BrokenPipeError),
+        contextlib.closing(job(lambda: bool(orders.poll(0)))) as ticks,
+    ):
+        for tick in ticks:
+            if len(backlog) < BACKLOG_BYTES:  # past that, the reader finds a gap
+                backlog += _packed(_fields_of(tick))
+            with contextlib.suppress(BlockingIOError):
+                del backlog[: os.write(out, backlog)]
+        backlog += _packed(None)
+        os.set_blocking(out, True)
+        while backlog:
+            del backlog[: os.write(out, backlog)]
