@@ -14,5 +14,5 @@ class DisplaySettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     password_file: Path | None = None
     certificate: Path | None = None
     private_key: Path | None = None
-    send_health_data_unencrypted: bool = False
+    send_health_data_in_plain_text: bool = False  # to browsers on other machines
     read_only: bool = False  # the screen shows everything and changes nothing

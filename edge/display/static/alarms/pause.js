@@ -1,0 +1,69 @@
+// The pause and reset buttons. A monitor holds the pause of its own alarms, for all screens.
+// An alarm about a lost link cannot be paused there, so this screen holds that pause itself.
+
+import { html, setData, setText } from "../lib/dom.js";
+import { stopwatch } from "../lib/format.js";
+import { icon } from "../lib/icons.js";
+import { setup } from "../lib/server.js";
+import { gravest } from "./priority.js";
+
+export class PauseControl {
+  #label = html("span");
+  #button = html("button.pause", { onclick: () => this.#press() }, icon("paused"), this.#label);
+  #reset = html("button.reset", { hidden: true, onclick: () => this.#state.act("reset") },
+    icon("reset"), html("span", "Reset"));
+  #hush = { until: 0, keys: new Set() };
+  #state;
+  #press;
+  element = html("div.controls", this.#button, this.#reset);
+
+  constructor(refresh) {
+    this.refresh = refresh;
+  }
+
+  /**
+   * Returns the priority to sound.
+   *
+   * `monitor` is the device's alarms message, if it can be commanded through `act(action)`.
+   * `own` are this screen's alarms, each with a `key`. `elsewhere` is what other beds sound.
+   */
+  show(state) {
+    const { monitor, own, elsewhere } = (this.#state = state);
+    const now = performance.now();
+    const keys = new Set(own.map((alarm) => alarm.key));
+    // A pause covers only what it was pressed for, and only until that is over.
+    for (const key of this.#hush.keys) {
+      if (now > this.#hush.until || !keys.has(key)) this.#hush.keys.delete(key);
+    }
+    const ownSound = gravest(own.filter(({ key }) => !this.#hush.keys.has(key)).map((a) => a.priority));
+    const mayCommand = Boolean(monitor) && !setup.read_only;
+
+    if (ownSound || monitor?.sound) {
+      this.#offer("Pause alarm", "sounding", Boolean(ownSound) || mayCommand, () => {
+        this.#hush = { until: performance.now() + 1000 * setup.pause_s, keys };
+        if (mayCommand && monitor.sound) state.act("pause");
+      });
+    } else if (monitor?.silence) {
+      const word = monitor.silence === "pause" ? "Paused" : "Standby";
+      this.#offer(`${word} ${stopwatch(monitor.silence_left_s)}`, "paused", mayCommand,
+        () => state.act("resume"));
+    } else if (this.#hush.keys.size) {
+      this.#offer(`Paused ${stopwatch((this.#hush.until - now) / 1000)}`, "paused", true,
+        () => this.#hush.keys.clear());
+    } else {
+      this.#offer("Pause alarm", null, mayCommand, () => state.act("pause"));
+    }
+    this.#reset.hidden = !(mayCommand && monitor.active.some((alarm) => alarm.latched));
+    return gravest([ownSound, monitor?.sound, monitor?.sound_test && "medium", elsewhere]);
+  }
+
+  #offer(label, look, enabled, action) {
+    setText(this.#label, label);
+    setData(this.#button, "look", look);
+    this.#button.disabled = !enabled;
+    this.#press = () => {
+      action();
+      this.refresh();
+    };
+  }
+}

@@ -1,0 +1,41 @@
+// The patient's alarm limits.
+
+import { card, html } from "../lib/dom.js";
+import { sentence } from "../lib/format.js";
+import { setup } from "../lib/server.js";
+import { unitOf } from "../lib/units.js";
+import { changeTracker, form, labelled, numberBox, unitSwitch, whenConnected } from "./form.js";
+
+const SECONDS = { name: "s", text: String, shown: Number, stored: Number };
+
+function limitField({ name, vital, side, low, high, default: usual }, current) {
+  const unit = vital ? unitOf(vital) : SECONDS;
+  const { input, text, element } =
+    numberBox(name, unit.name, { value: unit.text(current), placeholder: unit.text(usual) });
+  const range = `${unit.text(low)} to ${unit.text(high)}`;
+  // JSON would turn what is not a number into null, which restores the default.
+  function read() {
+    if (!text()) return null;
+    if (!Number.isFinite(Number(text()))) throw new Error(`${sentence(name)} must be a number, ${range}.`);
+    return Math.round(100 * unit.stored(Number(text()))) / 100;
+  }
+  const reset = () => (input.value = unit.text(usual));
+  return { name, vital, read, reset, element: labelled(sentence(side), element, range) };
+}
+
+export function limitsForm(bed, { reopen }) {
+  return whenConnected(bed, ({ limits }) => {
+    const fields = setup.limits.map((limit) => limitField(limit, limits[limit.name]));
+    const vitalOf = (field) => field.vital ?? "breathing_rate";
+    const cards = [...new Set(fields.map(vitalOf))].map((vital) => card(setup.vitals[vital].label,
+      html("div.fields.narrow", fields.filter((f) => vitalOf(f) === vital).map((f) => f.element))));
+    const save = changeTracker(fields);
+    function fillDefaults() {
+      for (const field of fields) field.reset();
+      return "The defaults are filled in. Save to use them.";
+    }
+    return html("div", unitSwitch(reopen), form(html("div.columns", cards), "Save",
+      () => save((changed) => bed.command("limits", { limits: changed })),
+      [["Fill in the defaults", fillDefaults]]));
+  });
+}

@@ -1,0 +1,23 @@
+import { outcomeLine } from "../forms/form.js";
+import { card, html } from "../lib/dom.js";
+import { duration } from "../lib/format.js";
+
+const CHOICES_S = [300, 900, 1800, 3600];
+
+export function standbyView(bed, { home }) {
+  const outcome = outcomeLine();
+  const send = (action, fields) => async () => {
+    await bed.command(action, fields);
+    location.hash = home;
+  };
+  const resume = outcome.button("Resume now", send("resume"), ".primary");
+  return {
+    element: card("While the patient is off the sensors",
+      html("p.hint", "For a wash or a trip to the toilet. The patient's alarms are off on the monitor",
+        " and on every screen, and come back by themselves after:"),
+      html("div.actions",
+        CHOICES_S.map((seconds) => outcome.button(duration(seconds), send("standby", { seconds }))), resume),
+      outcome.element),
+    update: () => (resume.hidden = bed.alarms?.silence !== "standby"),
+  };
+}
