@@ -14,9 +14,10 @@ from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
+from paho.mqtt.subscribeoptions import SubscribeOptions
 
 from edge.errors import UserError
-from edge.mqtt.messages import MAX_MESSAGE_BYTES
+from edge.mqtt.messages import MAX_MESSAGE_BYTES, MAX_PACKET_BYTES
 from edge.mqtt.settings import MqttSettings
 
 logger = logging.getLogger(__name__)
@@ -61,7 +62,7 @@ class Connection:
         *,
         on_connect: Callable[[], object] | None = None,
         on_disconnect: Callable[[], object] | None = None,
-        client_id: str | None = None,
+        see_retain_flag: bool = False,
         will: Will | None = None,
     ) -> None:
         self._settings = settings
@@ -71,9 +72,12 @@ class Connection:
         self._subscriptions = subscriptions
         self._on_message, self._on_connect = on_message, on_connect
         self._on_disconnect = on_disconnect
-        self._client_id = client_id or f"cardioedge-{secrets.token_hex(6)}"
+        # Random, because whoever guessed it could take over the session and set off its will.
+        self._client_id = f"cardioedge{secrets.token_hex(6)}"
         self._will = will
         self._v5 = settings.protocol == "5"
+        # A broker otherwise sets the flag only on messages from before the subscription.
+        self._options: Any = SubscribeOptions(retainAsPublished=see_retain_flag) if self._v5 else 0
         self.connected = False
         self.error: str | None = None  # why it is not connected
         self.denied: frozenset[str] = frozenset()  # topics that the broker refuses
@@ -205,7 +209,7 @@ class Connection:
         properties = None
         if self._v5:
             properties = Properties(PacketTypes.CONNECT)
-            properties.MaximumPacketSize = 2 * MAX_MESSAGE_BYTES
+            properties.MaximumPacketSize = MAX_PACKET_BYTES
         self._refusal = None
         client.connect(self._address.host, self._address.port, KEEPALIVE_S, properties=properties)
         self._client = client
@@ -228,7 +232,7 @@ class Connection:
         if reason.is_failure:
             self._refusal = f"it refused the login ({reason})"
         elif self._subscriptions:
-            client.subscribe([(topic, 0) for topic in self._subscriptions])
+            client.subscribe([(topic, self._options) for topic in self._subscriptions])
         else:
             self._ready()
 

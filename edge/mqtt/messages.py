@@ -9,15 +9,17 @@ from msgspec import Meta, Struct
 from edge.commands import AnyCommand
 from edge.entries import Input, Mode, Priority
 from edge.errors import UserError
-from edge.mqtt.topics import NAME_PATTERN
+from edge.log.history import PastAlarm, Strip, StripBlock, Trends
 from edge.readings import VITALS
 from edge.second import ActiveAlarm, Bedside
+from edge.settings import DEVICE_NAME
 
 MAX_REQUEST_BYTES = 8192
 MAX_MESSAGE_BYTES = 1_000_000
+MAX_PACKET_BYTES = 2 * MAX_MESSAGE_BYTES  # the broker drops what is larger still
 WEEK_S = 7 * 86400
 
-Name = Annotated[str, Meta(pattern=NAME_PATTERN)]
+Name = Annotated[str, Meta(pattern=rf"^{DEVICE_NAME.pattern}\Z")]
 Seq = Annotated[int, Meta(ge=0, lt=2**62)]
 T = TypeVar("T")
 
@@ -77,13 +79,8 @@ class VitalsMessage(Message, frozen=True, kw_only=True):
         return {name: getattr(self, name) for name in VITALS}
 
 
-class WaveBlock(Struct, frozen=True):
-    channel: str
-    start: float  # on the same clock as `tick`
-    rate: float
-    unit: str
-    fault: str | None
-    samples: list[float | None]  # None for a lost sample
+class WaveBlock(StripBlock, frozen=True):
+    """Its `start` is on the same clock as `tick`. A lost sample is None."""
 
 
 class WaveMessage(Message, frozen=True, kw_only=True):
@@ -202,30 +199,6 @@ class HistoryRequest(Struct, frozen=True, forbid_unknown_fields=True):
     id: Name
     client: Name  # the answer comes on reply/history/<client>
     query: AskTrends | AskAlarms | AskStrip | AskPrediction
-
-
-class Trends(Struct, frozen=True):
-    """Times here and below are seconds since 1970."""
-
-    start: float
-    end: float
-    step_s: float
-    vitals: dict[str, list[tuple[float, float, float, float]]]  # time, mean, low, high
-    spots: dict[str, list[tuple[float, float]]]  # time, value
-
-
-class PastAlarm(Struct, frozen=True):
-    id: int
-    kind: str
-    priority: Priority
-    start: float
-    end: float | None
-    detail: str
-
-
-class Strip(Struct, frozen=True):
-    alarm: PastAlarm
-    blocks: list[WaveBlock]  # one a channel; `start` is in seconds from the alarm's start
 
 
 class HistoryReply(Reply, frozen=True, kw_only=True):

@@ -1,8 +1,7 @@
 """Topic names. Reading and changing go by different topics, so that an ACL can tell them apart."""
 
-import re
-
 from edge.errors import UserError
+from edge.settings import DEVICE_NAME
 
 ROOT = "cardioedge"
 
@@ -23,15 +22,11 @@ HISTORY = "reply/history"
 ASK_ENTRIES = "command/entries"
 ENTRIES = "reply/entries"
 
-# Safe as a topic level, a file name, a login and a word in an ACL file.
-NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}\Z"
-_NAME = re.compile(NAME_PATTERN)
-
 
 def checked_name(name: str) -> str:
-    if not _NAME.match(name):
+    if not DEVICE_NAME.fullmatch(name):
         raise UserError(
-            f"{name!r} cannot be a name. Use up to 64 letters, digits, '_', '.' and '-', "
+            f"{name!r} cannot be a name. Use up to 63 letters, digits, - or _, "
             "starting with a letter or digit."
         )
     return name
@@ -45,6 +40,6 @@ def topic(device: str, *levels: str) -> str:
 def split(full_topic: str) -> tuple[str, str] | None:
     """The device and the rest, or None unless the topic is ours and the device's name is safe."""
     parts = full_topic.split("/", 2)
-    if len(parts) == 3 and parts[0] == ROOT and _NAME.match(parts[1]):
+    if len(parts) == 3 and parts[0] == ROOT and DEVICE_NAME.fullmatch(parts[1]):
         return parts[1], parts[2]
     return None

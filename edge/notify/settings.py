@@ -5,14 +5,17 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
-from edge.entries import Priority
+Wait = Annotated[float, Meta(ge=0, le=86400)]
 
 
 class NotifySettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     urls: tuple[str, ...] = ()  # Apprise URLs; with none, nothing is sent
-    priority: Priority = "low"  # the least that is sent
-    unanswered_s: Annotated[float, Meta(ge=0, le=3600)] = 30  # a high-priority alarm sounds so long
-    quiet_s: Annotated[float, Meta(ge=1, le=7 * 86400)] = 120  # the collector hears nothing so long
+    # How long an alarm of each priority sounds unanswered before a message goes.
+    high_after_s: Wait = 30
+    medium_after_s: Wait = 120
+    low_after_s: Wait = 900
+    repeat_s: Annotated[float, Meta(ge=60, le=86400)] = 900
+    quiet_after_s: Annotated[float, Meta(ge=3, le=7 * 86400)] = 120  # collector only
     simulated: bool = False  # also for simulated and replayed devices
 
     def __repr__(self) -> str:

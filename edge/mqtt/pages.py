@@ -1,0 +1,24 @@
+"""The payloads that carry a log's entries from a device to a collector."""
+
+from msgspec import Struct
+
+from edge.log.transfer import Row
+from edge.mqtt.messages import Message, Name, Seq
+
+
+class LogMessage(Message, frozen=True, kw_only=True):
+    """Every entry after `after`, through `through`. A deleted one comes as its tombstone."""
+
+    id: str | None = None  # of the request that it answers
+    log: Name
+    after: Seq
+    through: Seq
+    rows: list[Row]
+
+
+class EntriesRequest(Struct, frozen=True, forbid_unknown_fields=True):
+    id: Name
+    client: Name  # the answer comes on reply/entries/<client>
+    log: Name
+    want: tuple[Seq, Seq] | None = None  # first and last; the answer may stop short
+    collected: Seq = 0  # the asker has stored everything through here
