@@ -7,12 +7,10 @@ and a converter's steps only ever go one way, so they make no breaths and need n
 from itertools import pairwise
 from typing import NamedTuple
 
-import numpy as np
-
 from edge.signals.window import Floats, median
 
 RATE = 25
-LONGEST_BREATH_S = 16.0
+LONGEST_BREATH_S = 17.0
 DEPTH_BLOCK = 8 * RATE  # samples: holds most of even a slow breath
 
 
@@ -20,6 +18,14 @@ class Turn(NamedTuple):
     time: float  # seconds from the window's start
     level: float
     peak: bool
+
+
+class Rhythm(NamedTuple):
+    period: float
+    depth: float
+    disorder: float  # how much the breaths differ in length and depth; noise is over 0.25
+    breaths: float
+    end: float  # the last turn's time
 
 
 def extremes(wave: Floats) -> list[tuple[int, float]]:
@@ -58,11 +64,27 @@ def usual_range(wave: Floats) -> float:
     return median(blocks.max(axis=1) - blocks.min(axis=1))
 
 
-def swings(found: list[Turn]) -> list[float]:
-    return [abs(after.level - before.level) for before, after in pairwise(found)]
+def rhythm(found: list[Turn], since: float) -> Rhythm | None:
+    """Of the breaths after the last long pause. The period is that of those after `since`."""
+    for index in range(len(found) - 1, 1, -1):
+        if found[index].time - found[index - 2].time > LONGEST_BREATH_S:
+            found = found[index:]
+            break
+    if len(found) < 4:
+        return None
+    cycles = [after.time - before.time for before, after in zip(found, found[2:], strict=False)]
+    swings = [abs(after.level - before.level) for before, after in pairwise(found)]
+    # Peaks keep better time than troughs, where the breath rests.
+    peaks = [turn.time for turn in found if turn.peak and turn.time > since]
+    if len(peaks) >= 3:
+        period = (peaks[-1] - peaks[0]) / (len(peaks) - 1)
+    else:
+        period = sum(cycles) / len(cycles)
+    disorder = _scatter(cycles) + _scatter(swings) / 2
+    return Rhythm(period, median(swings), disorder, len(found) / 2, found[-1].time)
 
 
-def scatter(values: list[float]) -> float:
+def _scatter(values: list[float]) -> float:
     """The mean distance from the median, as a share of it."""
     middle = median(values)
-    return float(np.abs(np.array(values) - middle).sum()) / len(values) / middle
+    return sum(abs(value - middle) for value in values) / len(values) / middle

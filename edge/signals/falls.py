@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from edge.signals.window import Floats
+from edge.signals.window import Floats, bell
 
 Vector = tuple[float, float, float]
 
@@ -19,8 +19,10 @@ IMPACT_AGO = slice(-3 * RATE, -2 * RATE)
 IMPACT_G = 1.6
 TURNED_DEGREES = 60  # sitting back in a low chair turns the waist by 50
 STILL_G = 0.3
-# Speed gained on the way down, and lost on landing. Turning in bed has little of either.
-DROP_M_PER_S, LANDING_M_PER_S = 0.15, 0.5
+# A falling body is lighter on the way down, and loses speed on landing: a slump shows more of
+# the first, a trip more of the second. Turning in bed has little of either.
+SLUMP_G, SLUMP_M_PER_S = 0.7, 0.45
+TRIP_G, TRIP_M_PER_S = 0.9, 0.8
 LANDING_G = 1.1  # clear of 1 g, whatever the chip's offsets
 STANDARD_GRAVITY = 9.81
 
@@ -49,12 +51,8 @@ def is_fall(samples: Floats, upright: Vector | None) -> bool:
         return False
     if upright and angle(after, upright) < TURNED_DEGREES / 2:
         return False  # got up
-    drop = _speed_change(1 - force[max(0, impact - 3 * RATE // 2) : impact])
-    landing = _speed_change(force[impact - RATE // 2 : impact + RATE // 2] - LANDING_G)
-    return drop > DROP_M_PER_S and landing > LANDING_M_PER_S
-
-
-def _speed_change(acceleration: Floats) -> float:
-    """The most speed gained over any stretch, in m/s."""
-    speed = acceleration.cumsum() * STANDARD_GRAVITY / RATE
-    return float((speed - np.minimum.accumulate(speed)).max())
+    lightest = np.convolve(force[max(0, impact - RATE) : impact], bell(3.0), "valid").min()
+    speed = (force[impact - RATE // 2 : impact + RATE // 2] - LANDING_G).cumsum()
+    landing = (speed - np.minimum.accumulate(speed)).max() * STANDARD_GRAVITY / RATE
+    slump = lightest < SLUMP_G and landing > SLUMP_M_PER_S
+    return bool(slump or (lightest < TRIP_G and landing > TRIP_M_PER_S))

@@ -4,7 +4,6 @@ The pulses are largest at the mean pressure. Systolic and diastolic pressure lie
 shrunk to fixed shares of that, above and below (Geddes et al., Ann Biomed Eng 10:271, 1982).
 """
 
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -15,20 +14,21 @@ from edge.signals.upstrokes import likeness
 from edge.signals.window import Floats, bell, median
 
 RATE = 50
-SYSTOLIC_SHARE, DIASTOLIC_SHARE = 0.47, 0.7
+SYSTOLIC_SHARE, DIASTOLIC_SHARE = 0.52, 0.66
 SMOOTHING = 1.5  # samples
 SHORTEST_BEAT, LONGEST_BEAT = int(0.3 * RATE), 2 * RATE  # samples
 SHAPE = np.arange(-10, 16)  # samples around an upstroke
-ENVELOPE_MMHG, GRID_MMHG = 4.0, 0.25
+ENVELOPE_MMHG, GRID_MMHG = 5.0, 0.25
 
-FAINTEST_MMHG = 0.15
-ALIKE = 0.75
+FAINTEST_MMHG, TALLEST_MMHG = 0.1, 8.0
+ALIKE, UNLIKE = 0.75, 0.45  # correlation with the other pulses
 FEWEST_BEATS = 5  # from systolic to diastolic
 FASTEST_MMHG_PER_S = 8.0
 NARROWEST_MMHG, WIDEST_MMHG = 15.0, 130.0
 # Movement: a pulse this far off the envelope, as a share of its top, or a jolt of the pressure.
-STRAY_SHARE = 0.6
-JOLT_MMHG = 2.5
+STRAY_SHARE = 0.5
+JOLT_MMHG = 1.5
+SECOND_HUMP_SHARE = 0.85
 
 
 class Beats(NamedTuple):
@@ -53,6 +53,8 @@ def measure(pressure: Floats) -> BloodPressure | str:
     grid, envelope = _envelope(beats)
     peak = int(envelope.argmax())
     top = envelope[peak]
+    if top < FAINTEST_MMHG:
+        return "no_pulse"
     above = np.flatnonzero(envelope[peak:] < SYSTOLIC_SHARE * top)
     below = np.flatnonzero(envelope[:peak] < DIASTOLIC_SHARE * top)
     systolic = float(grid[peak + above[0] if len(above) else -1])
@@ -62,9 +64,11 @@ def measure(pressure: Floats) -> BloodPressure | str:
     last = min(len(beats.times) - 1, int(np.flatnonzero(beats.pressures >= diastolic)[-1]) + 1)
     used = Beats(*(column[first : last + 1] for column in beats))
 
-    if len(used.times) < 3 or _jolt(used) > JOLT_MMHG:
+    jolted = len(used.times) < 3 or max(_rebound(beats.pressures), _jolt(used)) > JOLT_MMHG
+    if jolted or _rebound(smoothed(pressure, SMOOTHING)) > min(TALLEST_MMHG, 1.5 * top + JOLT_MMHG):
         return "cuff_moved"
-    if top < FAINTEST_MMHG or median(likeness(used.shapes)) < ALIKE:
+    alike = likeness(used.shapes)
+    if median(alike) < ALIKE:
         return "no_pulse"
     if not len(below):
         return "cuff_cut_short"
@@ -74,7 +78,12 @@ def measure(pressure: Floats) -> BloodPressure | str:
     if speed > FASTEST_MMHG_PER_S or len(used.times) < FEWEST_BEATS + 2:
         return "cuff_too_fast"
     strays = abs(used.heights - np.interp(used.pressures, grid, envelope))
-    if strays.max() > STRAY_SHARE * top:
+    outside = envelope[(grid > systolic) | (grid < diastolic)].max(initial=0)
+    if (
+        strays.max() > STRAY_SHARE * top
+        or alike.min() < UNLIKE
+        or outside > SECOND_HUMP_SHARE * top
+    ):
         return "cuff_moved"
     if not NARROWEST_MMHG <= systolic - diastolic <= WIDEST_MMHG:
         return "implausible"
@@ -96,18 +105,14 @@ def find_beats(pressure: Floats) -> Beats | None:
     upstrokes = upstrokes[(upstrokes >= -SHAPE[0]) & (upstrokes < len(slope) - SHAPE[-1])]
     if len(upstrokes) <= FEWEST_BEATS:
         return None
-    ripple = wave - smoothed(wave, period / 2)
-    lead = min(period // 2, -SHAPE[0])
-    feet = [at - lead + int(ripple[at - lead : at].argmin()) for at in upstrokes]
-    rows = []
-    for foot, next_foot in pairwise(feet):
-        beneath = np.linspace(wave[foot], wave[next_foot], next_foot - foot + 1)
-        pulse = wave[foot : next_foot + 1] - beneath
-        top = int(pulse[: period // 2 + 1].argmax())
-        rows.append(((foot + top) / RATE, beneath[top] + pulse.mean(), pulse[top]))
-    times, pressures, heights = np.array(rows).T
-    shapes = slope[upstrokes[:-1, None] + SHAPE]
-    return Beats(times, pressures, heights, shapes - shapes.mean(axis=1, keepdims=True))
+    shapes = slope[upstrokes[:, None] + SHAPE]
+    shapes -= shapes.mean(axis=1, keepdims=True)
+    # Each height is measured along the usual upstroke, which noise and the valve do not share.
+    sizes = np.linalg.norm(shapes, axis=1)
+    usual = np.median(shapes[sizes >= np.median(sizes)], axis=0)
+    heights = shapes @ usual / (usual @ usual) * np.ptp(usual.cumsum())
+    pressures = smoothed(wave, period / 3)[upstrokes]
+    return Beats(upstrokes / RATE, pressures, heights, shapes)
 
 
 def _period(slope: Floats) -> int | None:
@@ -130,6 +135,11 @@ def _envelope(beats: Beats) -> tuple[Floats, Floats]:
     grid = np.arange(beats.pressures.min(), beats.pressures.max() + GRID_MMHG / 2, GRID_MMHG)
     rough = np.interp(grid, beats.pressures[order], heights[order])
     return grid, smoothed(rough, ENVELOPE_MMHG / GRID_MMHG)
+
+
+def _rebound(pressures: Floats) -> float:
+    """The most that a falling pressure rose again."""
+    return float((pressures - np.minimum.accumulate(pressures)).max())
 
 
 def _jolt(beats: Beats) -> float:
