@@ -131,14 +131,17 @@ class Collector:
     def _store(self, device: str, leaf: str, message: Received) -> None:
         if leaf == topics.STATUS:
             status = decode(message.payload, StatusMessage)
-            self._follower(device).hear_status(status)
+            follower = self._follower(device)
             self._ward.expect(device, status.mode)
-        elif not message.retained:  # which could outlive an erasure, or the log that it is from
+            follower.hear_status(status)
+        elif message.retained:
+            return  # it could outlive an erasure, or the log that it is from
+        else:
             page = decode(message.payload, LogMessage)
             follower = self._follower(device)
             follower.hear_page(page)
-            if page.id or follower.behind:  # an answer frees a place for whoever is next
-                self._ask()
+        if leaf.startswith(topics.ENTRIES) or (follower.wants and not follower.fetching):
+            self._ask()  # an answer frees a place for whoever is next
 
     def _follower(self, device: str) -> Follower:
         if device not in self._followers:

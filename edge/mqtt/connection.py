@@ -251,7 +251,8 @@ class Connection:
 
     def _handle_message(self, _client: Any, _data: Any, message: paho.MQTTMessage) -> None:
         if handler := self._on_message:
-            _contained(lambda: handler(Received(message.topic, message.payload, message.retain)))
+            payload = bytes(message.payload)
+            _contained(lambda: handler(Received(message.topic, payload, message.retain)))
 
     def _handle_published(
         self, _client: Any, _data: Any, mid: int, reason: ReasonCode, _more: Any

@@ -46,6 +46,10 @@ class Follower:
         return max(0, self._head - self._complete)
 
     @property
+    def wants(self) -> tuple[int, int] | None:
+        return (self._to_compare, self._to_compare) if self._to_compare else self._gap
+
+    @property
     def fetching(self) -> bool:
         return self._asked is not None and time.monotonic() < self._answer_by
 
@@ -72,23 +76,21 @@ class Follower:
 
     def hear_page(self, page: LogMessage) -> None:
         self._follow(page.log, page.mode)
-        self.stored += self._file().add(page.rows)
+        answer = self._asked is not None and page.id == self._asked.id
+        if answer or not self._to_compare:  # until compared, they may not belong in this file
+            self.stored += self._file().add(page.rows)
         self._head = max(self._head, page.through)
         gap_before = self._gap
         self._find_gap()
-        if self._asked and page.id == self._asked.id:
-            if self._to_compare or self._gap != gap_before:  # or asking at once would spin
-                self._asked, self._patience_s = None, ANSWER_S
-            self._to_compare = None
+        if answer and (self._to_compare or self._gap != gap_before):  # or it would spin
+            self._asked, self._patience_s, self._to_compare = None, ANSWER_S, None
 
     def next_request(self, may_fetch: bool) -> EntriesRequest | None:
         if not self.online or self._log is None or self.fetching:
             return None
         now = time.monotonic()
         collected = 0 if self._to_compare else min(self._complete, self._head)
-        want = (self._to_compare, self._to_compare) if self._to_compare else self._gap
-        if not may_fetch:
-            want = None
+        want = self.wants if may_fetch else None
         if not want and (collected <= self._confirmed or now < self._next_confirm):
             return None
         request = EntriesRequest(secrets.token_hex(4), self._client, self._log[0], want, collected)

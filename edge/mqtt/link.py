@@ -207,7 +207,9 @@ class DeviceLink:
         self._send(topics.STATUS, status, retain=True)
 
     def _offline(self, stopped: bool) -> StatusMessage:
-        fields = self._common_status() | ({} if stopped else {"log": None})
+        fields = self._common_status()
+        if not stopped:
+            fields["log"] = None  # a will is written long before it is read
         return StatusMessage(**fields, state="offline", stopped=stopped)
 
     def _common_status(self) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import math
 from datetime import timedelta
+from typing import Any
 
 import numpy as np
 from msgspec.structs import asdict
@@ -46,9 +47,8 @@ def wave_message(tick: Tick, mode: Mode, boot: str) -> WaveMessage | None:
 
 def vitals_message(second: Second, mode: Mode, boot: str) -> VitalsMessage:
     vitals = {name: _vital(name, second.readings[name], second.time) for name in VITALS}
-    return VitalsMessage(
-        **stamp(mode), boot=boot, tick=second.time, bedside=second.bedside, **vitals
-    )
+    fields: dict[str, Any] = stamp(mode) | vitals
+    return VitalsMessage(**fields, boot=boot, tick=second.time, bedside=second.bedside)
 
 
 def _vital(name: str, reading: Reading | WordReading, now: int) -> Vital:
