@@ -1,0 +1,1 @@
+"""`cardioedge analyze`: recordings through the live pipeline, into tables and a report."""

@@ -1,0 +1,1 @@
+"""The printable page of `cardioedge report` and `cardioedge analyze`."""
