@@ -57,12 +57,12 @@ def find_features(table: Table) -> dict[str, int]:
 
 def find_column(table: Table, names: Iterable[str]) -> int | None:
     """The column of the first of these names that the table has, in any case or spacing."""
-    headings = [plain(heading) for heading in table.header]
+    headings = [_comparable(heading) for heading in table.header]
     for name in names:
         if name in table.header:
             return table.header.index(name)
-        if plain(name) and plain(name) in headings:
-            return headings.index(plain(name))
+        if plain(name) and _comparable(name) in headings:
+            return headings.index(_comparable(name))
     return None
 
 
@@ -81,6 +81,12 @@ def stated_unit(heading: str, feature: Feature) -> Unit | None:
     if feature.other_unit and _is(stated, feature.other_unit.name):
         return feature.other_unit
     raise ModelsError(f"Column {heading!r}: {feature.name} must be in {feature.unit}")
+
+
+def _comparable(heading: str) -> str:
+    """Public HRV tables spell three measures differently from the hrv.csv of `analyze`."""
+    name = plain(heading).replace("sdrr", "sdnn")
+    return {"higuci": "higuchi", "heartrate": "hr"}.get(name, name)
 
 
 def _split(heading: str) -> tuple[str, str]:

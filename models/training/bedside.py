@@ -16,6 +16,14 @@ UNRECORDED_RISK_FACTORS = 2  # smoking and family history
 FINDINGS = ("resting_ecg", "max_heart_rate", "exercise_angina", "st_depression")
 USES = (*NEEDS, *RISK_FACTORS, *FINDINGS)
 REFERENCES = {"age": 50.0, "sex": 0.0, "chest_pain": 4.0}
+MEANING = "The chance that narrowed coronary arteries are present"
+POPULATION = "People aged 30 to 80 with symptoms, as in the ESC 2024 guideline"
+NOTES = (
+    "It ignores SpO2 and temperature: no public table has them with this label.",
+    "The range spans smoking, family history and the risk factors that are unknown.",
+    "Its formula was validated only in people with symptoms.",
+    "It is meant to be too low on average for patients already chosen for angiography.",
+)
 PEAK_RATE_SHARES = (0.5, 1.05)  # of 220 − age; few training patients lie outside
 
 
@@ -44,6 +52,11 @@ def pretest_logit(rows: Array, further_risk_factors: Array = 0) -> Array:
     return np.where(np.isnan(pain) | (age < AGES[0]) | (age > AGES[1]), np.nan, logit)
 
 
+def covers(rows: np.ndarray) -> np.ndarray:
+    """The rows with a known sex and chest pain, and an age that the guideline covers."""
+    return ~np.isnan(pretest_logit(rows)[:, 0])
+
+
 class Bedside(BaseEstimator):
     """Learns only the evidence: a log-likelihood ratio for each finding, 0 where not measured."""
 
@@ -53,28 +66,26 @@ class Bedside(BaseEstimator):
     def fit(self, rows: np.ndarray, labels: np.ndarray) -> Self:
         rows = rows.astype(np.float64)
         findings, pretest = self._findings(rows), pretest_logit(rows)
+        findings[:, np.isnan(findings[labels == 0]).all(axis=0)] = 0  # unmeasured: no evidence
         filled = np.where(np.isnan(findings), np.nanmean(findings, axis=0), findings)
         # The pre-test logit is a covariate, so that findings get no credit for age or sex.
-        covered = ~np.isnan(pretest[:, 0])
-        design = np.hstack([filled, pretest])[covered]
-        self.weights_ = LogisticRegression(C=self.C).fit(design, labels[covered]).coef_[0, :-1]
+        design = np.hstack([filled, pretest])
+        self.weights_ = LogisticRegression(C=self.C).fit(design, labels).coef_[0, :-1]
         # A likelihood ratio averages 1 over the healthy. That fixes each term's zero, and leaves
         # the training patients' high prevalence out of the model.
         self.zeros_ = np.log(np.nanmean(np.exp(findings[labels == 0] * self.weights_), axis=0))
         return self
 
-    def probability(self, rows: Array, further_risk_factors: Array = 0) -> Array:
+    def logit(self, rows: Array, further_risk_factors: Array = 0) -> Array:
         findings = self._findings(rows)
         terms = np.where(np.isnan(findings), 0.0, findings * self.weights_ - self.zeros_)
-        evidence = terms @ np.ones((len(FINDINGS), 1))
-        logit = pretest_logit(rows, further_risk_factors) + evidence
-        return np.where(np.isnan(logit), np.nan, sigmoid(logit))
+        return pretest_logit(rows, further_risk_factors) + terms @ np.ones((len(FINDINGS), 1))
 
     def probability_range(self, rows: Array) -> Array:
         """From no further risk factor to all that the record cannot rule out."""
         unknown = sum(one_if(np.isnan(column(rows, name))) for name in RISK_FACTORS)
-        fewest = self.probability(rows)
-        most = self.probability(rows, unknown + UNRECORDED_RISK_FACTORS)
+        fewest = sigmoid(self.logit(rows))
+        most = sigmoid(self.logit(rows, unknown + UNRECORDED_RISK_FACTORS))
         # In old men with typical angina the formula falls slightly as risk factors rise.
         return np.hstack([np.minimum(fewest, most), np.maximum(fewest, most)])
 

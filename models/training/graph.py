@@ -119,7 +119,7 @@ class Graph:
 
 
 def sigmoid(logit: Array) -> Array:
-    return 1 / (1 + np.exp(np.minimum(-logit, 700)))  # exp overflows just above 700
+    return 1 / (1 + np.exp(np.where(logit < -700, 700.0, -logit)))  # exp overflows above 709
 
 
 def one_if(condition: Array) -> Array:

@@ -1,0 +1,54 @@
+"""Writes a trained model's card."""
+
+import numpy as np
+from msgspec.structs import replace
+
+from models.card import Card
+from models.features import BY_NAME
+from models.training import bedside, uci
+from models.training.dataset import Dataset
+from models.training.declarations import Recipe
+
+PLAUSIBLE_PERCENTILES = (0.05, 0.95)
+
+
+def describe(data: Dataset, recipe: Recipe, meaning: str | None, population: str | None) -> Card:
+    """The card, but for what only the search can tell: family, threshold and validation."""
+    is_uci = data.sites is not None and set(data.sites) <= uci.SITES
+    source = uci.POPULATION if is_uci else f"The {len(data.y):,} rows of {data.source}"
+    card = Card(
+        recipe=recipe.name,
+        family="",
+        meaning=meaning or (bedside.MEANING if is_uci else f"The chance of {data.target}"),
+        population=population or f"{source}, of whom {data.y.mean():.0%} were positive",
+        features=data.features,
+        uses=data.uses,
+        columns=data.columns,
+        data_sha256=data.sha256(),
+        rows=len(data.y),
+        simulated=data.simulated,
+    )
+    if recipe.needs_record:
+        return replace(
+            card,
+            meaning=meaning or bedside.MEANING,
+            population=population or bedside.POPULATION,
+            uses=bedside.USES,
+            needs=bedside.NEEDS,
+            valid={"age": bedside.AGES},
+            references=bedside.REFERENCES,
+            notes=bedside.NOTES,
+        )
+    record = [name for name in data.uses if name not in data.columns]
+    return replace(
+        card,
+        needs=tuple(name for name in bedside.NEEDS if name in record),
+        spans={name: _span(name, data.column(name)) for name in record},
+        notes=("Its probabilities hold for people like those it was trained on, not for others.",),
+    )
+
+
+def _span(name: str, values: np.ndarray) -> tuple[float, float]:
+    shares = (0, 1) if BY_NAME[name].categories else PLAUSIBLE_PERCENTILES
+    low, high = np.nanquantile(values, shares, method="nearest").tolist()
+    return round(low, 2), round(high, 2)

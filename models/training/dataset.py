@@ -1,0 +1,186 @@
+"""From a table to numbers: which columns are inputs, and which rows belong together."""
+
+import hashlib
+import re
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+
+from models.errors import ModelsError
+from models.features import NAMES, plain
+from models.tables.cells import is_number, is_unknown, word
+from models.tables.files import Table
+from models.tables.inputs import InputReader
+from models.tables.names import find_column, find_features, require_column
+from models.training.declarations import Recipe
+from models.training.labels import POSITIVE, find_label, read_labels
+
+PERSON_NAMES = "person person_id subject subject_id patient patient_id participant recording id"
+SITE_NAMES = "site hospital centre center clinic dataset"
+BOOKKEEPING = re.compile(
+    r"|unnamed\d*|index|uuid|name|simulated|device|"
+    + "|".join(map(plain, f"{PERSON_NAMES} {SITE_NAMES}".split()))
+)
+RECORD_FEATURES = 6  # a table with this many of the 12 is read as a record
+MAX_CATEGORIES = 30
+MOSTLY = 0.7
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What the user says about a table."""
+
+    target: str | None = None
+    positive: tuple[str, ...] = ()
+    group: str | None = None
+    codes: str | None = None
+    drop: tuple[str, ...] = ()
+    keep: tuple[str, ...] = ()
+    only: tuple[str, ...] = ()
+    skip_invalid: bool = False
+
+
+@dataclass(frozen=True)
+class Dataset:
+    source: str
+    target: str
+    features: tuple[str, ...]  # the columns of x
+    uses: tuple[str, ...]
+    columns: dict[str, tuple[str, ...]]  # as in Card
+    x: np.ndarray
+    y: np.ndarray
+    groups: np.ndarray  # rows of one group never straddle a split
+    people: np.ndarray | None = None
+    sites: np.ndarray | None = None
+    simulated: bool = False
+    notes: list[str] = field(default_factory=list)
+
+    def take(self, rows: np.ndarray) -> Self:
+        return replace(
+            self,
+            x=self.x[rows],
+            y=self.y[rows],
+            groups=self.groups[rows],
+            people=None if self.people is None else self.people[rows],
+            sites=None if self.sites is None else self.sites[rows],
+        )
+
+    def noting(self, note: str) -> Self:
+        return replace(self, notes=[*self.notes, note])
+
+    def column(self, name: str) -> np.ndarray:
+        return self.x[:, self.features.index(name)]
+
+    def sha256(self) -> str:
+        """Of the numbers, so that it does not depend on how the table was saved."""
+        return hashlib.sha256(self.x.tobytes() + self.y.tobytes()).hexdigest()
+
+
+def build_dataset(table: Table, recipe: Recipe, reading: Reading) -> Dataset:
+    label = find_label(table, reading.target, recipe.targets)
+    labels = read_labels(table, label, reading.positive, recipe.label_words)
+    notes = []
+    if unlabelled := int(np.isnan(labels).sum()):
+        notes.append(f"{unlabelled} rows have no {table.header[label]}, and were left out.")
+        table, labels = _rows_of(table, ~np.isnan(labels)), labels[~np.isnan(labels)]
+    person = find_column(table, PERSON_NAMES.split())
+    if reading.group:
+        person = require_column(table, reading.group)
+    site = find_column(table, SITE_NAMES.split())
+    set_aside = {label, person, site, *(require_column(table, name) for name in reading.drop)}
+    if only := {require_column(table, name) for name in reading.only}:
+        set_aside |= set(range(len(table.header))) - only
+    record, columns = _choose_inputs(table, recipe, reading, set_aside, notes)
+    features = (*(NAMES if record else ()), *columns)
+
+    reader = InputReader(_blank(table, set_aside), features, columns, reading.codes)
+    x, problems = reader.read(table, reading.skip_invalid)
+    notes += reader.notes
+    if reader.codes.label_inverted and not reading.positive:
+        labels = 1 - labels
+    marks = _texts(table, find_column(table, ["simulated"]))
+    dataset = Dataset(
+        source=table.source,
+        target=table.header[label],
+        features=features,
+        uses=(*record, *columns),
+        columns=columns,
+        x=x,
+        y=labels.astype(np.int8),
+        groups=np.arange(len(x)),
+        people=_texts(table, person),
+        sites=_texts(table, site),
+        simulated=marks is not None and bool(POSITIVE & set(marks)),
+        notes=notes,
+    )
+    if problems:
+        example = f"line {table.lines[min(problems)]}: {problems[min(problems)]}"
+        dataset = dataset.take(np.delete(np.arange(len(x)), list(problems)))
+        return dataset.noting(f"{len(problems)} invalid rows were left out, such as {example}.")
+    return dataset
+
+
+def _choose_inputs(
+    table: Table, recipe: Recipe, reading: Reading, set_aside: set[int | None], notes: list[str]
+) -> tuple[tuple[str, ...], dict[str, tuple[str, ...]]]:
+    """The record features that the table has, and its other inputs with their category words."""
+    kept = {require_column(table, name) for name in (*reading.keep, *reading.only)}
+    ignored = set(map(plain, recipe.ignores))
+    candidates = {
+        index
+        for index, heading in enumerate(table.header)
+        if index not in set_aside
+        and (
+            index in kept
+            or not (BOOKKEEPING.fullmatch(plain(heading)) or plain(heading) in ignored)
+        )
+    }
+    found = find_features(_blank(table, set_aside))
+    others = candidates - set(found.values())
+    is_record = len(found) >= RECORD_FEATURES or not others or recipe.needs_record
+    if not is_record:
+        found, others = {}, candidates
+    elif not recipe.all_columns:
+        others &= kept
+    columns: dict[str, tuple[str, ...]] = {}
+    for index in sorted(others):
+        heading = table.header[index]
+        if table.header.count(heading) > 1:
+            raise ModelsError(f"{table.source} has two columns named {heading!r}")
+        if (words := _category_words(table.columns[index], recipe, heading)) is not None:
+            columns[heading] = words
+    inputs = {*found.values(), *map(table.header.index, columns)}
+    unused = [name for i, name in enumerate(table.header) if name and i not in inputs | set_aside]
+    if unused:
+        notes.append(f"Not used as inputs: {', '.join(unused)}.")
+    return tuple(name for name in NAMES if name in found), columns
+
+
+def _category_words(cells: list[str], recipe: Recipe, heading: str) -> tuple[str, ...] | None:
+    """No words for a column of numbers; None for free text."""
+    counts = {cell: count for cell, count in Counter(cells).items() if not is_unknown(cell)}
+    numbers = sum(count for cell, count in counts.items() if is_number(cell))
+    if numbers >= MOSTLY * sum(counts.values()):
+        return ()  # the reader names any stray word
+    words = set(map(word, counts))
+    order = recipe.orders.get(plain(heading), ())
+    if words <= set(order):
+        return order
+    return tuple(sorted(words)) if len(words) <= MAX_CATEGORIES else None
+
+
+def _blank(table: Table, hidden: set[int | None]) -> Table:
+    """The table without these columns' names, so that no reader takes them for inputs."""
+    return replace(table, header=["" if i in hidden else h for i, h in enumerate(table.header)])
+
+
+def _rows_of(table: Table, wanted: np.ndarray) -> Table:
+    rows = np.flatnonzero(wanted).tolist()
+    columns = [[cells[row] for row in rows] for cells in table.columns]
+    return replace(table, columns=columns, lines=[table.lines[row] for row in rows])
+
+
+def _texts(table: Table, index: int | None) -> np.ndarray | None:
+    return None if index is None else np.array([word(c) for c in table.columns[index]], object)

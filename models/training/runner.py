@@ -1,0 +1,71 @@
+"""Runs tasks on joblib's workers, within a budget, and saves each result so a run can resume."""
+
+import math
+import shutil
+import time
+from collections.abc import Callable, Hashable, Mapping
+from pathlib import Path
+from typing import Any
+
+import joblib
+from threadpoolctl import threadpool_limits
+from tqdm import tqdm
+
+Task = Callable[[float], Any]  # given the time.time() by which it should finish
+
+
+class Runner:
+    """`identity` is everything that the results depend on. The clock starts at `started`."""
+
+    def __init__(
+        self, folder: Path, identity: Any, workers: int, budget: float | None, started: float
+    ) -> None:
+        self._folder, self._identity, self._workers = folder, joblib.hash(identity), workers
+        self._budget, self._started = budget or math.inf, started
+        self.resumed = 0
+
+    def run(
+        self, title: str, tasks: Mapping[Any, Task], share: float, required: int = 0
+    ) -> dict[Any, Any]:
+        """The results, in the tasks' order. Once `share` of the budget has gone, only the first
+        `required` tasks still start."""
+        self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        paths = {
+            key: self._folder / joblib.hash((self._identity, title, repr(key))) for key in tasks
+        }
+        results = {key: joblib.load(path) for key, path in paths.items() if path.exists()}
+        self.resumed += len(results)
+        deadline = self._started + share * self._budget
+        calls = [
+            joblib.delayed(_attempt)(
+                key, task, deadline, math.ceil((len(tasks) - at) / self._workers), at < required
+            )
+            for at, (key, task) in enumerate(tasks.items())
+            if key not in results
+        ]
+        label = f"{title} (resumed)" if results else title
+        with tqdm(desc=label, total=len(tasks), initial=len(results), mininterval=1) as progress:
+            for key, result in joblib.Parallel(return_as="generator_unordered", batch_size=1)(
+                calls
+            ):
+                progress.update()
+                if result is not None:
+                    results[key] = result
+                    partial = paths[key].with_suffix(".partial")
+                    joblib.dump(result, partial)
+                    partial.replace(paths[key])
+        return {key: results[key] for key in tasks if key in results}
+
+    def finish(self) -> None:
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+
+def _attempt(
+    key: Hashable, task: Task, deadline: float, rounds_left: int, required: bool
+) -> tuple[Hashable, Any]:
+    now = time.time()
+    if now > deadline and not required:
+        return key, None
+    with threadpool_limits(1):  # the same sums, so the same result, on any number of cores
+        # Half of a task's fair share goes to its search, and the rest to its final fits.
+        return key, task(now + (deadline - now) / rounds_left / 2)
