@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Container
 
 import numpy as np
 from msgspec import Struct
@@ -16,7 +17,7 @@ from edge.log.store import Log
 from edge.log.timeline import Timeline
 from edge.log.waveforms import unpack
 from edge.signals.frames import RATES
-from sensors.blocks import Channel, Samples, Unit
+from sensors.blocks import CHANNELS, Channel, Samples, Unit
 
 STRIP_BEFORE_S = 30
 STRIP_AFTER_S = 10
@@ -25,6 +26,7 @@ MINUTE_S = 60
 # The values that are trended, and the vital that each is a reading of.
 SPOTS = {
     "resting_bp": "systolic",
+    "exercise_bp": "systolic",
     "diastolic_bp": "diastolic",
     "mean_bp": "mean_pressure",
     "glucose": "glucose",
@@ -98,7 +100,7 @@ def spots(log: Log, selection: Selection) -> dict[str, list[tuple[float, float]]
         entry = stored.entry
         if isinstance(entry, Glucose):
             found["glucose"].append((stored.wall, entry.mg_dl))
-        elif is_spot_reading(entry):
+        elif isinstance(entry, Value) and entry.value is not None and is_spot_reading(entry):
             found[SPOTS[entry.name]].append((stored.wall, entry.value))
     return dict(found)
 
@@ -181,7 +183,7 @@ def _listed(samples: Samples) -> list[float | None]:
 
 
 def waveforms_between(
-    log: Log, person: str, start: float, end: float
+    log: Log, person: str, start: float, end: float, channels: Container[Channel] = CHANNELS
 ) -> dict[Channel, tuple[Unit, Samples]]:
     """Each channel's unit, and its samples from `start` at its fixed rate. NaN where none."""
     signals: dict[Channel, tuple[Unit, Samples]] = {}
@@ -191,7 +193,7 @@ def waveforms_between(
             length = round((end - start) * RATES[channel])
             offset = round((stored.wall - waveform.seconds - start) * RATES[channel])
             part = samples[max(-offset, 0) : max(length - offset, 0)]
-            if np.isfinite(part).any():
+            if channel in channels and np.isfinite(part).any():
                 if channel not in signals:
                     empty = np.full(length, np.nan, np.float32)
                     signals[channel] = (waveform.channels[channel].unit, empty)

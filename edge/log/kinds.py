@@ -12,6 +12,7 @@ DEVICE = ""  # the "person" of what belongs to the device and outlasts a dischar
 FIRST_STRETCH = "_first"  # the "person" until somebody is admitted
 WALL_BOOT = "wall"  # the "boot" of imported entries, whose time is seconds since 1970
 LONGEST_WAVEFORM_S = 10
+TEMPERATURE_SITE = "device.temperature_site"  # a Setting; "skin" until there is one
 
 Seq = Annotated[int, msgspec.Meta(ge=1, lt=2**62)]
 
@@ -31,6 +32,8 @@ class Track(msgspec.Struct, frozen=True, omit_defaults=True):
     unit: Unit
     step: float  # the value of one stored count
     size: Annotated[int, msgspec.Meta(ge=0)]  # its bytes in `data`; 0 if every sample was lost
+    low: float = 0  # the least and greatest sample, in counts
+    high: float = 0
     faults: dict[int, Fault] = {}  # by second, from 0
 
 
@@ -66,3 +69,4 @@ class Loss(Entry, frozen=True, tag="loss"):
 class Glucose(Entry, frozen=True, tag="glucose"):
     mg_dl: float
     how: Literal["automatic", "scan", "strip"]
+    utc_offset_s: int = 0  # of the meter's clock

@@ -49,7 +49,7 @@ def page(log: Log, after: int, until: int | None = None, max_bytes: int = 64_000
                 through, following = through + 1, cursor.fetchone()
                 continue
             gone = log.db.execute(
-                "SELECT last, tombstone FROM gone WHERE last > ? AND last < ? ORDER BY last LIMIT 1",
+                "SELECT last, tombstone FROM gone WHERE last > ? AND last < ? ORDER BY last",
                 (through, following[0]),
             ).fetchone()
             if gone:

@@ -39,12 +39,15 @@ def pack(frames: Sequence[Frame]) -> tuple[Waveform, bytes]:
         values = samples[present]
         if channel == "cuff" and first.unit == "mmHg" and (values < IDLE_CUFF_MMHG).all():
             continue
-        step, part = 0.0, b""
+        low, high, step, part = 0.0, 0.0, 1.0, b""
         if len(values):
-            step = _step(float(values.min()), float(values.max()), first.unit)
+            low, high = float(values.min()), float(values.max())
+            step = _step(low, high, first.unit)
             part = _deflate(np.where(present, np.rint(samples / np.float64(step)), LOST))
         faults = {second: trace.fault for second, trace in enumerate(traces) if trace.fault}
-        tracks[channel] = Track(first.unit, step, len(part), faults)
+        tracks[channel] = Track(
+            first.unit, step, len(part), round(low / step), round(high / step), faults
+        )
         parts.append(part)
     return Waveform(frames[-1].time, len(frames), tracks), b"".join(parts)
 

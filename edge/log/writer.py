@@ -5,14 +5,14 @@ import shutil
 import sqlite3
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, Self
 
 import msgspec
 
-from edge.entries import Admission, Entry, Mode, Value
+from edge.entries import Admission, Entry, Mode, Setting, Value
 from edge.errors import UserError
 from edge.log.backlog import Backlog
 from edge.log.clock import Clock, random_boot
@@ -48,7 +48,9 @@ class Writer:
         mode: Mode,
         settings: StorageSettings | None = None,
         clock: Clock | None = None,
+        device_settings: Mapping[str, float | str] | None = None,
     ) -> None:
+        """`device_settings` are those of the settings file that readers of the log need too."""
         self._path, self._mode, self._clock = path, mode, clock or Clock()
         self._reserve = (settings or StorageSettings()).reserve_mb * 10**6
         self.boot = self._clock.boot if mode == "live" else random_boot()
@@ -68,12 +70,19 @@ class Writer:
         self._lock: BinaryIO | None = None
         self._session: Session | None = None
         self._failing_since: float | None = None
+        self._disk_is_broken = False
+        self._scrubbed = False  # an erasure that a power cut broke off is finished once
+        self._first_person = UNKNOWN  # the log's, when it was opened
         self._next_disk_check = 0.0
         try:
             self._start()
         except BaseException:
             self._release()
             raise
+        known = {entry.name: entry.value for entry in self.restored if isinstance(entry, Setting)}
+        now = self._clock.monotonic() if mode == "live" else 0
+        changed = (device_settings or {}).items() - known.items()
+        self.add(Setting(now, name, value) for name, value in changed)
         self._thread = threading.Thread(target=self._run, name="log", daemon=True)
         self._thread.start()
 
@@ -115,7 +124,7 @@ class Writer:
                 self._changed.notify_all()
 
     def poll(self) -> list[Entry]:
-        """What the monitor has yet to learn from the log. After an Admission, it is who we record."""
+        """What the monitor has yet to learn from the log. An Admission takes effect here."""
         entries = []
         with self._changed:
             news, self._news = self._news, []
@@ -161,7 +170,6 @@ class Writer:
             self._backlog.note_loss(self._person, self.boot, kind, when, when)
 
     def _start(self) -> None:
-        self._disk_is_broken = False
         for _ in range(2):  # the second time, with a new file in place of a damaged one
             try:
                 self._open()
@@ -260,6 +268,10 @@ class Writer:
     def _tend_disk(self, session: Session) -> None:
         self._next_disk_check = time.monotonic() + DISK_CHECK_S
         self.free_bytes = shutil.disk_usage(self._path.parent).free
+        if not self._scrubbed:
+            self._scrubbed = True
+            with suppress(UnusableLog, sqlite3.OperationalError):  # the next erasure reports it
+                scrub(session.log)
         if room(session.log) < self._reserve and reclaim(
             session.log, self.boot, session.now().time
         ):

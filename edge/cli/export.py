@@ -1,0 +1,77 @@
+"""`cardioedge export`."""
+
+from math import inf
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from edge.cli.options import with_settings
+
+if TYPE_CHECKING:
+    from edge.settings import Settings
+
+
+@click.command()
+@click.option(
+    "--format",
+    "kind",
+    type=click.Choice(["csv", "edf", "fhir", "training"], case_sensitive=False),
+    required=True,
+)
+@click.option(
+    "--out",
+    type=click.Path(path_type=Path),
+    required=True,
+    help="The file to write. For csv, a folder or the name of the vitals file.",
+)
+@click.option("--person", help="Default: the current or last person; for training, everyone.")
+@click.option("--from", "start", metavar="TIME", help="Such as '2026-03-01 22:00', in local time.")
+@click.option("--to", "end", metavar="TIME")
+@click.option(
+    "--include-simulated", is_flag=True, help="For training: use simulated and replayed logs too."
+)
+@with_settings
+def command(
+    settings: "Settings",
+    kind: str,
+    out: Path,
+    person: str | None,
+    start: str | None,
+    end: str | None,
+    include_simulated: bool,
+) -> None:
+    """Export one person's log, or a training table of everyone in the data directory.
+
+    \b
+    Example:
+      cardioedge export --format edf --out night.edf --from '2026-03-01 22:00'
+    """
+    from edge.exports.csv_files import export_csv
+    from edge.exports.edf import export_edf
+    from edge.exports.fhir import export_fhir
+    from edge.exports.training import export_training
+    from edge.log.files import find_log, find_logs
+    from edge.log.moments import parse_time
+    from edge.log.reading import select
+    from edge.log.store import Log
+
+    first = -inf if start is None else parse_time(start)
+    last = inf if end is None else parse_time(end)
+    if last <= first:
+        raise click.UsageError("--to must come after --from.")
+    if kind == "training":
+        written = export_training(find_logs(settings), out, person, first, last, include_simulated)
+        click.echo(
+            f"Wrote {out}: {written.people} people, {written.undiagnosed} with no diagnosis."
+        )
+        if written.simulated_logs_left_out:
+            click.echo(f"Simulated or replayed logs left out: {written.simulated_logs_left_out}.")
+        return
+    export = {"csv": export_csv, "edf": export_edf, "fhir": export_fhir}[kind]
+    with Log.open(find_log(settings)) as log:
+        selection = select(log, person, first, last)
+        paths = export(log, selection, out)
+    click.echo(f"Wrote the data of {selection.person} to:")
+    for path in paths:
+        click.echo(f"  {path}")

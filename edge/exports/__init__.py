@@ -1,0 +1,1 @@
+"""A log as CSV, EDF, FHIR or a training table."""

@@ -1,0 +1,1 @@
+"""FreeStyle Libre glucose readings, from LibreView exports."""
