@@ -11,13 +11,14 @@ from edge.signals.ecg.findings import EcgFindings
 from edge.signals.findings import BreathingFindings, MotionFindings, PulseFindings
 from edge.signals.frames import Frame, Trace
 from edge.signals.window import Floats, SmoothedWindow, bridged, trouble
+from sensors.blocks import Unit
 
 AVERAGING_S = 32
 WINDOW_S = 45
 SMOOTHING = 6.0  # samples: passes breathing, and a third of a heartbeat's ripple at most
 BREATH_SHARE = 0.25  # of the usual range: less is a wobble within a breath
 NOISE_SWING = 1.7  # times the raw noise: smoothed noise hardly ever swings this far
-FAINTEST_PA = 1.5
+FAINTEST_PA, STRONGEST_RIPPLE_PA = 1.5, 6.0
 HEADROOM = 1.4  # breaths any nearer the noise would be missed now and then
 # Airflow has stopped when it is under this share of the last clear breaths' depth.
 STILL_SHARE, STILL_SHARE_PA = 0.18, 0.06  # pressure goes as flow squared
@@ -76,14 +77,15 @@ class _Airflow:
         share = STILL_SHARE_PA if trace.unit == "Pa" else STILL_SHARE
         still = max(floor, share * self._usual.depth)
         airflow = breaths.turns(points, still)
-        if airflow and not self._is_heartbeat(airflow[-7:], heart_rate):
+        if airflow and not self._is_heartbeat(airflow[-7:], trace.unit, heart_rate):
             self._last_airflow = max(self._last_airflow, start + airflow[-1].time)
         # The last breath goes on a little after its turn.
         no_airflow_s = max(0.0, start + length - self._last_airflow - self._usual.period / 4)
 
         found = breaths.turns(points, max(floor, BREATH_SHARE * breaths.usual_range(wave)))
         rhythm = breaths.rhythm(found, since=length - AVERAGING_S)
-        if rhythm and (rhythm.depth < HEADROOM * floor or self._is_heartbeat(found, heart_rate)):
+        faint = rhythm is not None and rhythm.depth < HEADROOM * floor
+        if faint or self._is_heartbeat(found, trace.unit, heart_rate):
             rhythm = None
         if rhythm and length - rhythm.end < max(PAUSE_S, rhythm.period):
             believed = self._believe(rhythm, now, still)
@@ -102,13 +104,16 @@ class _Airflow:
         least = FAINTEST_PA if trace.unit == "Pa" else 1e-6 * abs(samples[0])
         return max(least, NOISE_SWING * math.sqrt(sum(self._noise) / len(self._noise)))
 
-    def _is_heartbeat(self, found: list[Turn], heart_rate: float | None) -> bool:
+    def _is_heartbeat(self, found: list[Turn], unit: Unit, heart_rate: float | None) -> bool:
         """Each heartbeat pushes a little air: too quick for breaths, or in step with the heart."""
         if len(found) < 5:
             return False
+        swing = abs(found[-1].level - found[-2].level)
+        if unit == "Pa" and swing > STRONGEST_RIPPLE_PA:
+            return False
         rate = 30 * (len(found) - 1) / (found[-1].time - found[0].time)
         in_step = heart_rate is not None and rate > HEART_LIKE and abs(rate / heart_rate - 1) < 0.1
-        as_deep_as_before = abs(found[-1].level - found[-2].level) > 0.7 * self._usual.depth > 0
+        as_deep_as_before = swing > 0.7 * self._usual.depth > 0
         return rate > FASTEST or (in_step and not as_deep_as_before)
 
     def _believe(self, rhythm: Rhythm, now: int, still: float) -> bool:

@@ -19,9 +19,10 @@ OPEN_MMHG, OPEN_S = 280.0, 150
 LONGEST_S = 240
 # Pumping again this far starts the deflation anew. Less is the arm moving.
 PUMPED_MMHG = 25.0
+NEAR_MMHG = 6.0
 SLOW_MMHG_PER_S, FAST_MMHG_PER_S = 1.5, 5.0
-RELEASE_MMHG_PER_S = 12.0
-# Below any likely diastolic pressure, once the envelope has closed.
+RELEASE_MMHG_PER_S, RELEASE_TAIL_S = 12.0, 3
+# The valve may be opened this far below the diastolic pressure found so far.
 FINISHED_MMHG = 15.0
 NO_SENSOR = CuffFindings()
 
@@ -29,7 +30,7 @@ NO_SENSOR = CuffFindings()
 class Cuff:
     def __init__(self) -> None:
         self._seconds: deque[Floats] = deque(maxlen=LONGEST_S)  # since the last pumping
-        self._levels: deque[float] = deque(maxlen=4)
+        self._levels: deque[float] = deque(maxlen=4)  # each second's mean, likewise
         self._lowest = self._highest = 0.0
         self._inflated_s = 0
         self._target = FIRST_TARGET_MMHG
@@ -53,7 +54,6 @@ class Cuff:
         """Ends the deflation in progress, with its reading or the reason that there is none."""
         outcome = self._outcome() if self._seconds and self._highest > ATTEMPT_MMHG else None
         self._seconds.clear()
-        self._levels.clear()
         self._inflated_s = 0
         if outcome == "cuff_too_low" and self._highest > self._target - RETRY_MMHG:
             self._target = min(HIGHEST_TARGET_MMHG, self._highest + RETRY_MMHG)
@@ -72,6 +72,7 @@ class Cuff:
         level = float(samples.mean())
         if not self._seconds or level > self._highest or level > self._lowest + PUMPED_MMHG:
             self._seconds.clear()
+            self._levels.clear()
             self._lowest = self._highest = level
             self._enough = False
         self._lowest = min(self._lowest, level)
@@ -83,11 +84,11 @@ class Cuff:
         if pressure > OPEN_MMHG or self._inflated_s > OPEN_S or self._has_enough(pressure):
             return "open"
         falling = (self._levels[0] - self._levels[-1]) / max(1, len(self._levels) - 1)
-        if self._highest - pressure < PUMPED_MMHG / 2 and falling < SLOW_MMHG_PER_S:
-            return "pump" if max(pressure, self._highest) < self._target - 10 else "release"
+        if self._highest - pressure < NEAR_MMHG and falling < SLOW_MMHG_PER_S:
+            return "pump" if max(pressure, self._highest) < self._target - NEAR_MMHG else "release"
         if falling > FAST_MMHG_PER_S:
             return "slower"
-        return "faster" if falling < SLOW_MMHG_PER_S else "release"
+        return "faster" if falling < SLOW_MMHG_PER_S and len(self._levels) > 2 else "release"
 
     def _has_enough(self, pressure: float) -> bool:
         if not self._enough and len(self._seconds) > 10:
@@ -103,12 +104,15 @@ class Cuff:
             return "cuff_cut_short"
         falling = -np.gradient(smoothed(pressure, RATE / 3)) * RATE
         # The valve is thrown open at the end. A quick drop earlier on is the valve being set.
-        slow = np.flatnonzero((falling < RELEASE_MMHG_PER_S) & (pressure > ATTEMPT_MMHG - 15))
-        steady = pressure[: slow[-1] + 1] if len(slow) else pressure[:0]
+        fast = falling > RELEASE_MMHG_PER_S
+        slow_after = (~fast)[::-1].cumsum()[::-1]
+        release = np.flatnonzero(fast & (slow_after < RELEASE_TAIL_S * RATE))
+        steady = pressure[: release[0]] if len(release) else pressure
         outcome = measure(steady)
         if isinstance(outcome, BloodPressure):
             return outcome
-        if not len(steady) or steady[0] - steady[-1] > FASTEST_MMHG_PER_S * len(steady) / RATE:
+        dumped = len(release) > 0 and len(steady) < RELEASE_TAIL_S * RATE
+        if dumped or steady[0] - steady[-1] > FASTEST_MMHG_PER_S * len(steady) / RATE:
             return "cuff_too_fast"
         # Above systolic pressure there are no pulses to find.
         stopped_high = steady[-1] > 2 * ATTEMPT_MMHG or steady[0] - steady[-1] < PUMPED_MMHG

@@ -23,6 +23,7 @@ STILL_G = 0.3
 # the first, a trip more of the second. Turning in bed has little of either.
 SLUMP_G, SLUMP_M_PER_S = 0.7, 0.45
 TRIP_G, TRIP_M_PER_S = 0.9, 0.8
+FREE_FALL_G, FLOOR_G = 0.5, 3.0
 LANDING_G = 1.1  # clear of 1 g, whatever the chip's offsets
 STANDARD_GRAVITY = 9.81
 
@@ -45,14 +46,18 @@ def is_fall(samples: Floats, upright: Vector | None) -> bool:
     rest = samples[:, -RATE:]
     if math.sqrt(rest.var(axis=1).sum()) > STILL_G:
         return False
-    # A faint can start with a slow lean, so every earlier second counts as "before".
-    *seconds, after = samples.reshape(3, -1, RATE).mean(axis=2).T.tolist()
-    if max(angle(before, after) for before in seconds[: impact // RATE]) < TURNED_DEGREES:
-        return False
-    if upright and angle(after, upright) < TURNED_DEGREES / 2:
-        return False  # got up
     lightest = np.convolve(force[max(0, impact - RATE) : impact], bell(3.0), "valid").min()
     speed = (force[impact - RATE // 2 : impact + RATE // 2] - LANDING_G).cumsum()
     landing = (speed - np.minimum.accumulate(speed)).max() * STANDARD_GRAVITY / RATE
     slump = lightest < SLUMP_G and landing > SLUMP_M_PER_S
-    return bool(slump or (lightest < TRIP_G and landing > TRIP_M_PER_S))
+    if not slump and not (lightest < TRIP_G and landing > TRIP_M_PER_S):
+        return False
+    *seconds, after = samples.reshape(3, -1, RATE).mean(axis=2).T.tolist()
+    if upright:
+        tilt = angle(after, upright)
+        if tilt < TURNED_DEGREES / 2:
+            return False  # still on their feet
+        if tilt > TURNED_DEGREES and lightest < FREE_FALL_G and force[impact] > FLOOR_G:
+            return True  # out of bed, lying before and after
+    # A faint can start with a slow lean, so every earlier second counts as "before".
+    return max(angle(before, after) for before in seconds[: impact // RATE]) > TURNED_DEGREES

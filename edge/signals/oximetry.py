@@ -11,12 +11,13 @@ FEWEST_PULSES = 3
 # The red pulses, averaged, must have the infrared ones' shape.
 SAME_SHAPE = 0.8
 # How far the pulses' own ratios may lie from their median, as a share of it.
-SCATTER = 0.2
+# Movement shakes both colours alike, which reads as a low SpO2, so it is allowed far less.
+SCATTER, SCATTER_MOVING = 0.2, 0.05
 # No blood gives less: the red light is dead or is not passing through the finger.
 LOWEST_RATIO = 0.15
 
 
-def pulse_ratio(pulses: Upstrokes, red: Floats) -> float | None:
+def pulse_ratio(pulses: Upstrokes, red: Floats, moving: bool) -> float | None:
     """R over the latest clean pulses, or None if the two colours disagree.
 
     Both waves are logarithms of the light, so their pulses are already AC over DC. Each pulse is
@@ -35,7 +36,8 @@ def pulse_ratio(pulses: Upstrokes, red: Floats) -> float | None:
         return None
     ratios = (reds @ shape) / (infrareds @ shape)
     ratio = median(ratios)
-    if ratio < LOWEST_RATIO or median(abs(ratios - ratio)) > SCATTER * ratio:
+    scatter = SCATTER_MOVING if moving else SCATTER
+    if ratio < LOWEST_RATIO or median(abs(ratios - ratio)) > scatter * ratio:
         return None
     return ratio
 

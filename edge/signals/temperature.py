@@ -18,10 +18,10 @@ LOW_BODY_C = 36.0
 FEVER_C = 38.0
 
 STEADY_C = 0.15  # two of the DS18B20's steps, and a little
-STEADY_S, STEADY_LOW_S = 20, 90  # a low reading can alarm, so it must hold for longer
+STEADY_S, STEADY_LOW_S = 45, 90  # a low reading can alarm, so it must hold for longer
 FIRST_S, FIRST_LOW_S = 3, 8
 # No body cools this fast.
-DROP_C, DROP_S = 0.4, 20
+DROP_C, DROP_S = 0.5, 10
 BACK_ON_C = 1.0
 
 
@@ -68,6 +68,6 @@ class Temperature:
             return "warming_up"
         if self._settled:
             return None
-        if max(recent) - value > STEADY_C:
+        if max(self._last(DROP_S)) - value > STEADY_C:
             return "starting"
         return "starting" if len(recent) < (FIRST_LOW_S if low else FIRST_S) else None
