@@ -1,0 +1,98 @@
+"""Turns seconds of samples into labelled beats, with no interval across a gap or bad signal."""
+
+import math
+from collections import deque
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from edge.signals.ecg.conditioning import FRAME_RATE
+from edge.signals.ecg.detector import LAG_S, SURE, Complex, Detector, Scan
+from edge.signals.ecg.findings import Beat
+from edge.signals.ecg.morphology import Morphology
+from sensors.blocks import Samples
+
+BRIDGED_SAMPLES = 6  # a loss no longer than this cannot hide a QRS
+# Under artefact, an interval this far from the usual one has probably gained or lost a beat.
+PLAUSIBLE = (0.75, 1.35)
+# Until shown otherwise, anything under this share of the usual QRS is a P wave or noise.
+SMALL_SHARE = 0.15
+SMALLEST_MV = 0.08
+# With no beat for this long, the lead may have changed: look without the old template.
+TEMPLATE_LASTS_S = 8.0
+
+
+class Found(NamedTuple):
+    beat: Beat
+    complex: Complex
+    sure: bool
+    typical: bool  # clean, and of the patient's usual shape
+
+
+class BeatFinder:
+    """Lasts for as long as the electrodes stay on and samples keep coming."""
+
+    def __init__(self, start: int, first_second: Samples, weights: Path) -> None:
+        self._detector = Detector(start, bridged(first_second), weights)
+        self.morphology = Morphology()
+        self._gaps: deque[tuple[float, float]] = deque(maxlen=64)
+        self._held = np.zeros(FRAME_RATE, np.float32)
+        self.last_beat = self._artefact_until = -math.inf
+        self._start = start
+        self._millivolts = False
+
+    def mark_gap(self, start: float, end: float) -> None:
+        self._gaps.append((start, end))
+
+    def step(self, second: Samples, millivolts: bool) -> tuple[list[Found], Scan]:
+        self._held, self._millivolts = second, millivolts
+        searching = self._detector.end - self.last_beat > TEMPLATE_LASTS_S
+        scan = self._detector.step(second, None if searching else self.morphology.template)
+        if scan.artefact > 0:
+            self._artefact_until = self._detector.end - LAG_S
+        return [self._label(each) for each in scan.complexes if self._tall_enough(each)], scan
+
+    def finish(self) -> list[Found]:
+        """The beats of the last moments, for which the network was waiting to see more."""
+        end = self._detector.end
+        found, _ = self.step(np.full_like(self._held, self._held[-1]), self._millivolts)
+        return [each for each in found if each.beat.time < end]
+
+    def _tall_enough(self, found: Complex) -> bool:
+        usual = self.morphology.height
+        small = usual is not None and found.height < SMALL_SHARE * usual
+        small |= self._millivolts and found.height < SMALLEST_MV
+        return not small or (found.certainty > 2 * SURE and found.artefact < 0)
+
+    def _label(self, found: Complex) -> Found:
+        previous, self.last_beat = self.last_beat, found.time
+        interval: float | None = found.time - previous
+        if previous < self._start or (
+            self._gaps and any(start < found.time and end > previous for start, end in self._gaps)
+        ):
+            interval = None
+        elif self._artefact_until > previous:
+            ratio = (found.time - previous) / self._detector.interval
+            if ratio > PLAUSIBLE[1] or (ratio < PLAUSIBLE[0] and found.certainty < SURE):
+                interval = None
+        label, typical = self.morphology.label(found, interval)
+        return Found(
+            Beat(found.time, label, interval, found.height), found, found.certainty > SURE, typical
+        )
+
+
+def bridged(second: Samples) -> Samples:
+    """With straight lines through its lost samples."""
+    kept = np.flatnonzero(np.isfinite(second))
+    return np.interp(np.arange(len(second)), kept, second[kept]).astype(np.float32)
+
+
+def gaps_in(second: Samples, start: int) -> list[tuple[float, float]]:
+    """The spans of lost samples that could hide a beat."""
+    edges = np.flatnonzero(np.diff(~np.isfinite(second), prepend=False, append=False)).tolist()
+    return [
+        (start + first / FRAME_RATE, start + last / FRAME_RATE)
+        for first, last in zip(edges[::2], edges[1::2], strict=True)
+        if last - first > BRIDGED_SAMPLES
+    ]

@@ -1,0 +1,122 @@
+"""Finds the beats in one unbroken stretch of a lead, from the network's opinion of each step."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from edge.signals.ecg import network
+from edge.signals.ecg.conditioning import KEPT, LOW_PASS_DELAY, RATE, Conditioner, Wave
+from edge.signals.ecg.network import STEPS, STRIDE
+from sensors.blocks import Samples
+
+BEFORE, AFTER = 44, 60  # samples kept around a QRS peak: from before the P wave to the T wave
+_CONFIRM = 2  # steps that must follow a peak of the network's output
+LAG_S = (network.DELAY + LOW_PASS_DELAY + _CONFIRM * STRIDE) / RATE
+REFRACTORY_S = 0.19
+_SEARCH = 8  # samples each side of the network's step in which the QRS peak lies
+PEAK_SEARCH_S = (_SEARCH + 0.5) / RATE
+
+# Logits that a QRS must pass: in a running rhythm, where one is due, and out of the blue.
+USUAL, DUE, UNHERALDED = -0.3, -1.6, 2.0
+DUE_WITHIN = 0.15  # of the usual interval
+RHYTHM_LASTS_S = 5.0  # after the last sure beat
+SURE = 1.5
+
+
+class Complex(NamedTuple):
+    """A QRS as found, before it is labelled."""
+
+    time: float
+    wave: Wave  # BEFORE + AFTER low-passed samples
+    height: float  # peak to peak
+    certainty: float  # this and the next two are logits
+    ventricular: float
+    artefact: float
+
+
+@dataclass(frozen=True, slots=True)
+class Scan:
+    """The second that ends LAG_S ago."""
+
+    complexes: list[Complex]
+    artefact: float  # the highest logit
+    fibrillation: list[float]  # a logit for each step
+    rms: float  # of the newest second; 0 for a constant line
+
+
+class Detector:
+    def __init__(self, start: int, first_second: Samples, weights: Path) -> None:
+        self._start = start
+        self.end = start
+        self._conditioner = Conditioner(first_second)
+        self._network = network.Network(weights)
+        self._rows: list[list[float]] = [[-math.inf] * network.OUTPUTS] * (2 * _CONFIRM)
+        self._last = self._last_sure = -math.inf
+        self.interval = math.inf
+        self._upright = 0.0  # positive while most QRS point up
+
+    def step(self, second: Samples, template: tuple[float, Wave] | None) -> Scan:
+        self.end += 1
+        logits = self._network.step(self._conditioner.step(second, template))
+        self._rows = rows = self._rows[-2 * _CONFIRM :] + logits.tolist()
+        qrs, _, fibrillation, artefact, _ = zip(*rows, strict=True)
+        complexes = []
+        for index in range(_CONFIRM, STEPS + _CONFIRM):
+            if (
+                qrs[index] > DUE
+                and max(qrs[index - _CONFIRM : index]) < qrs[index]
+                and max(qrs[index + 1 : index + _CONFIRM + 1]) <= qrs[index]
+            ):
+                centre = KEPT - RATE + STRIDE * (index - 2 * _CONFIRM) - network.DELAY
+                if found := self._judge(centre, rows[index]):
+                    complexes.append(found)
+        return Scan(
+            complexes,
+            max(artefact[-STEPS:]),
+            list(fibrillation[-STEPS:]),
+            self._conditioner.gain.rms,
+        )
+
+    def _time(self, sample: float) -> float:
+        return self.end - (KEPT - sample + LOW_PASS_DELAY) / RATE
+
+    def _judge(self, centre: int, logits: list[float]) -> Complex | None:
+        certainty, ventricular, _, artefact, heartbeat = logits
+        time = self._time(centre)
+        since = time - self._last
+        if time - self._last_sure > RHYTHM_LASTS_S:
+            passed = certainty > UNHERALDED and heartbeat > UNHERALDED
+        elif abs(since / self.interval - 1) < DUE_WITHIN:
+            passed = True
+        else:
+            passed = certainty > USUAL
+        if not passed or since < REFRACTORY_S or time < self._start - 0.02:
+            return None
+        if since < RHYTHM_LASTS_S and certainty > 0:
+            known = self.interval < math.inf
+            ratio = min(max(since / self.interval, 0.8), 1.25)
+            self.interval = self.interval * ratio**0.3 if known else since
+        self._last = time
+        if certainty > SURE:
+            self._last_sure = time
+        peak, offset, height = self._peak(centre)
+        wave = self._conditioner.smooth[peak - BEFORE : peak + AFTER].copy()
+        time = max(self._time(peak + offset), self._start)
+        return Complex(time, wave, height, certainty, ventricular, artefact)
+
+    def _peak(self, centre: int) -> tuple[int, float, float]:
+        """The sample of the QRS's main peak, the fraction of a sample beyond, and its height."""
+        first = centre - _SEARCH - 3
+        wide = self._conditioner.smooth[first : centre + _SEARCH + 4].tolist()
+        near = wide[3:-3]
+        top, bottom, level = max(near), min(near), (wide[0] + wide[-1]) / 2
+        height = max(wide) - min(wide)
+        balance = (top + bottom - 2 * level) / height if height else 0.0
+        # Where R and S are alike, keeping to one of them keeps the intervals true.
+        self._upright += 0.1 * (math.copysign(1, balance + 0.4 * self._upright) - self._upright)
+        index = 3 + near.index(top if balance + 0.4 * self._upright > 0 else bottom)
+        left, middle, right = wide[index - 1 : index + 2]
+        bend = left - 2 * middle + right
+        offset = min(max((left - right) / (2 * bend), -0.5), 0.5) if bend else 0.0
+        return first + index, offset, height

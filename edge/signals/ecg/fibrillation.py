@@ -1,0 +1,33 @@
+"""Times an episode of ventricular flutter or fibrillation."""
+
+from edge.signals.ecg.detector import LAG_S, Scan
+from edge.signals.ecg.network import STEPS
+
+# Mean logits over a second. An episode is confirmed by one clear second, and then runs from the
+# first doubtful one: its onset looks like a ventricular run.
+DOUBTFUL, CLEAR = -1.7, 0.3
+LAPSES = 1  # seconds without it that an episode outlasts, unless sure beats show that it is over
+
+
+class Fibrillation:
+    def __init__(self) -> None:
+        self._seconds = 0.0
+        self._confirmed = False
+        self._lapses = 0
+
+    def step(self, scan: Scan) -> float:
+        """How long it has lasted."""
+        mean = sum(scan.fibrillation) / STEPS
+        if mean > DOUBTFUL:
+            self._seconds += 1
+            self._confirmed |= mean > CLEAR
+            self._lapses = 0
+        elif self._confirmed and self._lapses < LAPSES and len(scan.complexes) < 2:
+            self._seconds += 1
+            self._lapses += 1
+        else:
+            onset = max(scan.fibrillation[-3:]) > DOUBTFUL
+            self._seconds = sum(x > DOUBTFUL for x in scan.fibrillation) / STEPS if onset else 0.0
+            self._confirmed = False
+        # The network has read the lagging second too, and judged by it.
+        return self._seconds + LAG_S if self._confirmed else 0.0
