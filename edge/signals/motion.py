@@ -13,7 +13,7 @@ from edge.signals.window import Floats, bridged, median, trouble
 from sensors.blocks import Channel
 
 AXES: tuple[Channel, ...] = ("ax", "ay", "az")
-MOVING_G = 0.05  # breathing gives up to 0.02
+STILL_G, MOVING_G = 0.05, 0.1  # breathing gives up to 0.02, slow walking 0.15
 # A still sensor feels 1 g. Anything else is a dead chip or a wrong range.
 GRAVITY_G = (0.6, 1.4)
 SCALE_S = 60
@@ -43,7 +43,7 @@ class Motion:
 
     def gravity(self) -> Vector | None:
         """Its direction in the sensor's axes, if the wearer is still."""
-        if not self._means or self._activities[-1] > MOVING_G:
+        if not self._means or self._activities[-1] > STILL_G:
             return None
         x, y, z = self._means[-1]
         size = math.hypot(x, y, z)
@@ -64,9 +64,10 @@ class Motion:
             self._gravities.append(size)
             scale = median(list(self._gravities))
             samples, mean, size = samples / scale, mean / scale, size / scale
-        wobble = (samples - mean[:, None]).ravel()
-        activity = math.sqrt(wobble @ wobble / RATE)
-        if activity < MOVING_G and not GRAVITY_G[0] < size < GRAVITY_G[1]:
+        # Tenths of a second hold a body's movement, and little of the chip's noise.
+        wobble = (samples.reshape(3, 10, -1).mean(axis=2) - mean[:, None]).ravel()
+        activity = math.sqrt(wobble @ wobble / 10)
+        if activity < STILL_G and not GRAVITY_G[0] < size < GRAVITY_G[1]:
             return self._lost("implausible")
 
         self._samples.append(samples)
@@ -84,7 +85,7 @@ class Motion:
         return MotionFindings(absent(reason), WordReading(reason=reason))
 
     def _fell(self, now: int) -> bool:
-        if max(self._activities) < MOVING_G or now - self._last_fall < HISTORY_S:
+        if max(self._activities) < STILL_G or now - self._last_fall < HISTORY_S:
             return False
         if not is_fall(np.concatenate(self._samples, axis=1), self.upright):
             return False

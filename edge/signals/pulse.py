@@ -22,7 +22,7 @@ from edge.signals.window import Floats, SmoothedWindow, median, trouble
 from sensors.blocks import Channel
 
 WINDOW_S = 10
-SMOOTHING = 2.5  # samples: passes 6 Hz, stops mains hum
+SMOOTHING = 3.5  # samples: passes the fastest pulse, stops mains hum
 SOURCES: tuple[Channel, ...] = ("ir", "pleth", "red")
 STARTING_S = 6
 # Quality needed for a number, and for pulses that may contradict the ECG or come with movement.

@@ -66,7 +66,8 @@ def find_upstrokes(wave: Floats) -> Upstrokes | None:
     usual = median(top)
     clean = (alike > ALIKE) & (top < OVERSIZE * usual)
     sure = clean & (alike > SURELY_ALIKE) & (top > FAINT * usual)
-    quality = _quality(known, alike, intervals)
+    # A start-up step or a knock would swamp the slope's skew.
+    quality = _quality(np.minimum(np.maximum(known, -1.5 * usual), 1.5 * usual), alike, intervals)
     return Upstrokes(at, times, shapes, heights, clean, sure, intervals, quality)
 
 
@@ -115,7 +116,8 @@ def _quality(slope: Floats, alike: Floats, intervals: Floats) -> float:
     steady = _share(median(abs(paces - pace)) / pace, 0.1, 0.03) * _share(len(paces), 2, 7)
     slope = slope - slope.sum() / len(slope)
     squares = slope * slope
-    skew = float(squares @ slope / squares.sum() ** 1.5) * len(slope) ** 0.5
+    power = float(squares.sum())
+    skew = float(squares @ slope) / power * (len(slope) / power) ** 0.5 if power else 0.0
     sharp = _share(skew, 0.4, 0.8)
     few = _share(len(paces), 6, 3)  # three or four can be alike by chance
     evidence = median(alike) + 0.13 * steady + 0.06 * sharp - 0.04 * few
