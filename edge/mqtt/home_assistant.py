@@ -14,6 +14,7 @@ BIRTH_TOPIC = "homeassistant/status"
 STATE_EVERY_S = 10
 CHANGE_EVERY_S = 1  # when a value comes or goes, or the alarm's priority changes
 EXPIRE_AFTER_S = 30
+SUBSCRIBE_S = 3  # Home Assistant misses a state that comes hard on the heels of a new sensor
 FRESH_S = 2  # older vitals mean a stalled pipeline, and every value is then unknown
 
 # Blood pressure has no class, because US installs would convert a "pressure" to inHg.
@@ -104,7 +105,7 @@ class HomeAssistant:
         self._fitted: set[str] = set()
         self._announced: set[str] | None = None
         self._vitals: VitalsMessage | None = None
-        self._taken = self._state_sent = -float("inf")
+        self._taken = self._state_sent = self._state_due = -float("inf")
         self._outline: object = None  # of the last state sent
         self._fired: dict[str, int] = {}  # active alarm -> the highest rank that it fired at
 
@@ -128,17 +129,20 @@ class HomeAssistant:
             site = vitals.bedside.temperature_site
             config = discovery(self._device, self._mode, self._version, self._fitted, site)
             if self._connection.publish(config_topic(self._device), encode(config), retain=True):
-                self._announced, self._outline = set(self._fitted), None
+                self._announced = set(self._fitted)
+                self._state_due = time.monotonic() + SUBSCRIBE_S
 
     def _send_state(self, alarms: AlarmsMessage, vitals: VitalsMessage | None) -> None:
         values = {name: getattr(vitals, name).value if vitals else None for name in VITALS}
         priority = alarms.active[0].priority if alarms.active else "off"
         outline = (priority, [value is None for value in values.values()])
         now = time.monotonic()
-        if now - self._state_sent < (STATE_EVERY_S if outline == self._outline else CHANGE_EVERY_S):
-            return
-        if self._send("state", values | {"alarm_priority": priority}):
+        changed = outline != self._outline and now - self._state_sent >= CHANGE_EVERY_S
+        due = now >= self._state_due
+        if (due or changed) and self._send("state", values | {"alarm_priority": priority}):
             self._state_sent, self._outline = now, outline
+            if due:
+                self._state_due = now + STATE_EVERY_S
 
     def _fire(self, alarms: AlarmsMessage) -> None:
         """Only an alarm whose cause holds now can fire, so nothing fires late."""

@@ -12,8 +12,16 @@ def query(path: Path, sql: str, *parameters: object) -> list[Any]:
 
 
 def last_seq(path: Path) -> int:
+    return _number(path, "SELECT max(seq) FROM entries")
+
+
+def held_through(copy: Path) -> int:
+    return _number(copy, "SELECT max(last) FROM held WHERE first = 1")
+
+
+def _number(path: Path, sql: str) -> int:
     try:
-        return query(path, "SELECT max(seq) FROM entries")[0][0] or 0
+        return query(path, sql)[0][0] or 0
     except sqlite3.OperationalError:  # not made yet
         return 0
 
@@ -24,7 +32,6 @@ def differences(original: Path, copy: Path) -> list[str]:
         return [f"{original.stem}: the device ends at {ends[0]} and the collector at {ends[1]}"]
     with closing(sqlite3.connect(f"{original.as_uri()}?mode=ro", uri=True, timeout=30)) as db:
         db.execute("ATTACH ? AS copy", [f"{copy.as_uri()}?mode=ro"])
-        found = []
         for here, there, fault in (("main", "copy", "lost or changed"), ("copy", "main", "extra")):
             [count] = db.execute(
                 f"SELECT count(*) FROM {here}.entries a WHERE NOT EXISTS (SELECT 1 FROM "
@@ -35,5 +42,5 @@ def differences(original: Path, copy: Path) -> list[str]:
                 return [f"{original.stem}: {count} entries {fault}"]
         for name, path in (("main", original), ("copy", copy)):
             if (verdict := db.execute(f"PRAGMA {name}.integrity_check").fetchone()[0]) != "ok":
-                found.append(f"{path}: {verdict}")
-        return found
+                return [f"{path}: {verdict}"]
+    return []

@@ -13,7 +13,7 @@ class Relay:
     def __init__(self, port: int, bytes_per_s: float | None = None) -> None:
         self._target, self._bytes_per_s = ("127.0.0.1", port), bytes_per_s
         self._server = socket.create_server(("127.0.0.1", 0))
-        self.url = f"mqtt://127.0.0.1:{self._server.getsockname()[1]}"
+        self.port: int = self._server.getsockname()[1]
         self._sockets: list[socket.socket] = []
         self._silenced: set[socket.socket] = set()
 

@@ -77,7 +77,7 @@ def test_a_half_open_connection_holds_little_and_is_replaced(mosquitto, monkeypa
     connections = []
     with Relay(mosquitto.port) as relay, Listener(mosquitto.url) as listener:
         sender = Connection(
-            MqttSettings(broker=relay.url),
+            MqttSettings(broker=f"mqtt://127.0.0.1:{relay.port}"),
             on_connect=lambda: connections.append(1),
             will=Will("will", lambda: b"{}"),
         )

@@ -57,14 +57,14 @@ def test_only_fitted_sensors_appear_and_simulation_is_marked(home):
 def test_states_are_throttled_but_a_lost_value_goes_at_once(home):
     home.seconds(25, spo2=Reading(97))
     home.seconds(1, spo2=absent("probe_off"))
-    assert [state["spo2"] for state in home.heard("/state")] == [97, 97, 97, None]
+    assert [state["spo2"] for state in home.heard("/state")] == [97] * 4 + [None]  # 1, 4, 14, 24
 
 
 def test_a_stall_blanks_the_values_and_a_command_does_not(home):
     home.seconds(1, spo2=Reading(97))
     home.now += 1
     home.link.publish_alarms(alarm_state())
-    home.now += 3
+    home.now += 2
     home.link.publish_alarms(alarm_state("pipeline_stalled"))
     states = [(state["spo2"], state["alarm_priority"]) for state in home.heard("/state")]
     assert states == [(97, "off"), (None, "high")]

@@ -1,0 +1,62 @@
+"""Breaks a ward on loopback in every way that we know, then compares collector and devices."""
+
+import logging
+import os
+import shutil
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import click
+
+from scripts.fault_run import kills, load, upsets
+from scripts.fault_run.rig import Outcome
+
+TRIALS = ("kills", "stalls", "hostile", "ward", "long-run", "catch-up", "slow-link")
+
+
+@click.command()
+@click.argument("names", nargs=-1, type=click.Choice(TRIALS))
+@click.option("--short", is_flag=True, help="Small trials, with no target for time or memory.")
+@click.option("--seed", default=1)
+@click.option("--ward-size", default=200, show_default=True)
+def main(names: tuple[str, ...], short: bool, seed: int, ward_size: int) -> None:
+    """Runs the trials named, or all. In full it takes half an hour and 4 GB of disk.
+
+    \b
+    Example:
+      python -m scripts.fault_run --short
+    """
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    logging.basicConfig(level=logging.ERROR)  # a lost broker is the point
+    root = Path(tempfile.mkdtemp(prefix="fault-run-"))
+    day = root / "day.db"
+    trials: dict[str, Callable[[Path], Outcome]] = {
+        "kills": lambda at: kills.kills(at, 8 if short else 200, 1 if short else 4, seed),
+        "stalls": upsets.stalls,
+        "hostile": lambda at: upsets.hostile(at, 50 if short else 2000, seed),
+        "ward": lambda at: load.ward(at, 5 if short else ward_size, 2 if short else 60),
+        "long-run": lambda at: load.long_run(at, 0.3 if short else 24, keep_as=day),
+        "catch-up": lambda at: load.catch_up(at, 2 if short else 20, day),
+        "slow-link": lambda at: load.slow_link(at, 1 if short else 30, day),
+    }
+    chosen = set(names or TRIALS)
+    if chosen & {"catch-up", "slow-link"}:
+        chosen.add("long-run")
+    failed = False
+    for name in filter(chosen.__contains__, TRIALS):
+        outcome = trials[name](root / name)
+        problems = outcome.faults + ([] if short else outcome.misses)
+        click.echo(f"{name}: {'FAILED' if problems else 'passed'}")
+        for line in (*outcome.figures, *problems):
+            click.echo(f"  {line}")
+        failed |= bool(problems)
+        if not problems:
+            shutil.rmtree(root / name)
+    if failed:
+        raise click.ClickException(f"The logs and journals are in {root}")
+    shutil.rmtree(root)
+
+
+if __name__ == "__main__":
+    main()
