@@ -33,7 +33,7 @@ class Sensor:
 
     def __init__(self, driver: Driver, expected: bool) -> None:
         self.driver = driver
-        self.expected = expected  # listed in the settings, or seen
+        self.expected = expected  # listed in the settings, seen, or there and wrong
         self.lost = 0
         self._end = math.inf
 
@@ -71,8 +71,7 @@ class Sensor:
 
     @property
     def delivered_until(self) -> float:
-        # A slow probe dates its reading on arrival, so nothing older is ever to come.
-        return math.inf if self.driver.error or self.driver.lane == "w1" else self._end
+        return math.inf if self.driver.error else self._end
 
 
 class Lane:

@@ -21,7 +21,7 @@ CONFIG_TXT = "/boot/firmware/config.txt"
 
 
 class AbsentError(SensorsError):
-    """Nothing answers, which is no fault in a sensor that was never fitted."""
+    """The chip cannot be reached, which is no fault if it was never fitted."""
 
 
 class Spi(Protocol):
@@ -142,13 +142,13 @@ class I2cDevice:
             return self._board.i2c(self.address, write, read)
         except OSError as error:
             where = f"I2C address {self.address:#04x}"
-            if error.errno == errno.EREMOTEIO:
+            if error.errno in (errno.EREMOTEIO, errno.ENXIO):
                 raise AbsentError(
                     f"nothing answers at {where}: check SDA (pin 3), SCL (pin 5), 3.3 V and ground"
                 ) from error
             if error.errno == errno.EBUSY:
                 raise SensorsError(f"a kernel driver owns {where}: remove its overlay") from error
-            raise SensorsError(
+            raise AbsentError(
                 f"bus error at {where} ({error.strerror}): check for long or loose wires"
             ) from error
 

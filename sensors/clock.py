@@ -38,11 +38,11 @@ class ChipClock:
         self._period = 1 / nominal_rate
         self._end = -math.inf
         self._polls = self.PRIOR_POLLS
-        self._tracking = False
+        self.tracking = False
 
     def lose_track(self) -> None:
         """Samples were lost, so the next batch does not follow the last."""
-        self._tracking = False
+        self.tracking = False
 
     def place(self, count: int, counted_at: float | None) -> tuple[float, float]:
         """The start and rate of `count` new samples.
@@ -54,17 +54,13 @@ class ChipClock:
         if counted_at is not None:
             # The next sample is due half a period after a poll, on average.
             error = counted_at + self._period / 2 - end
-            if self._tracking and abs(error) < self.LOST_TRACK_S:
+            if not self.tracking or abs(error) > self.LOST_TRACK_S:
+                start = max(start, counted_at + (0.5 - count) * self._period)
+                end = start + count * self._period
+                self.tracking, self._polls = True, self.PRIOR_POLLS
+            elif count * self._period > self.LOST_TRACK_S:  # a shorter batch tells too little
                 polls = self._polls = min(self._polls + 1, self.MEMORY_POLLS)
                 end += error * 2 * (2 * polls - 1) / (polls * (polls + 1))
                 self._period += error * 6 / (polls * (polls + 1)) / count
-            else:
-                start = max(start, counted_at + (0.5 - count) * self._period)
-                end = start + count * self._period
-                self._tracking, self._polls = True, self.PRIOR_POLLS
         self._end = end
         return start, count / (end - start)
-
-    @property
-    def tracking(self) -> bool:
-        return self._tracking

@@ -6,11 +6,13 @@ from collections import deque
 
 from sensors.clock import TICK_S
 from sensors.driver import Driver, Steps
+from sensors.errors import SensorsError
 
 PA_PER_MMHG = 133.322
 RATE = 50
 IDLE_RATE = 5  # nearly all day the cuff is empty
 LATE_S = 0.04
+MOST_BLANK_WINDOWS = round(2 / TICK_S)
 
 EMPTY_MMHG = 3.0
 STEADY_MMHG = 0.3  # the pulse in an inflated cuff is larger
@@ -63,7 +65,7 @@ class CuffDriver(Driver):
     def run(self) -> Steps[None]:
         yield from self.start()
         zero = self._zero = self._zero or AmbientZero()
-        inflated = False
+        inflated, blank_windows = False, 0
         for start in self.windows():
             rate = RATE if inflated else IDLE_RATE
             readings = []
@@ -73,7 +75,10 @@ class CuffDriver(Driver):
                 on_time = self.now() - due < (LATE_S if inflated else TICK_S)
                 readings.append((yield from self.measure(inflated)) if on_time else math.nan)
             latest = readings[-1]
-            if not math.isnan(latest):
+            blank_windows = blank_windows + 1 if math.isnan(latest) else 0
+            if blank_windows and (self.error or blank_windows > MOST_BLANK_WINDOWS):
+                raise SensorsError("it stays busy or out of range: open the valve, check its power")
+            if not blank_windows:
                 zero.follow(latest)
                 inflated = zero.value is not None and latest - zero.value > EMPTY_MMHG
             if zero.value is None:

@@ -14,7 +14,7 @@ import struct
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +23,7 @@ from sensors.blocks import Block, SensorState, Tick
 from sensors.errors import SensorsError
 
 # Takes a function that tells whether to stop. It must be one that pickle can name.
-Job = Callable[[Callable[[], bool]], Iterator[Tick]]
+Job = Callable[[Callable[[], bool]], Generator[Tick, None, None]]
 
 LENGTH = struct.Struct("<I")
 BACKLOG_BYTES = 4 << 20  # about eight minutes of six sensors
@@ -56,8 +56,8 @@ class SamplerProcess:
         self._poll.register(self._ticks, select.POLLIN)
         self._received = bytearray()
         self._ended = False
-        with contextlib.suppress(BrokenPipeError), open(os.dup(self._orders.fileno()), "wb") as out:
-            out.write(request)
+        with contextlib.suppress(BrokenPipeError):  # if it has died, `read` tells
+            _write_all(self._orders.fileno(), request)
 
     @property
     def pid(self) -> int:
@@ -103,6 +103,12 @@ def _packed(message: object) -> bytes:
     return LENGTH.pack(len(body)) + body
 
 
+def _write_all(descriptor: int, data: bytes | bytearray) -> None:
+    rest = memoryview(data)
+    while rest:
+        rest = rest[os.write(descriptor, rest) :]
+
+
 def _fields_of(tick: Tick) -> tuple:
     """Plain values, which pickle several times faster than dataclasses and arrays."""
     return (
@@ -142,7 +148,5 @@ def serve() -> None:
                 backlog += _packed(_fields_of(tick))
             with contextlib.suppress(BlockingIOError):
                 del backlog[: os.write(out, backlog)]
-        backlog += _packed(None)
         os.set_blocking(out, True)
-        while backlog:
-            del backlog[: os.write(out, backlog)]
+        _write_all(out, backlog + _packed(None))

@@ -1,6 +1,6 @@
 """Samples the real chips. Nothing here can put a fake in a missing chip's place."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Generator, Mapping
 from functools import partial
 
 from sensors.blocks import Tick
@@ -21,7 +21,7 @@ def _live_ticks(
     duration: float | None,
     stored: Mapping[str, object],
     stopped: Callable[[], bool],
-) -> Iterator[Tick]:
+) -> Generator[Tick, None, None]:
     # Only the child needs the drivers and their libraries in memory.
     from sensors.acquisition import Acquisition
     from sensors.board import PiBoard

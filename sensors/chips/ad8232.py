@@ -4,7 +4,7 @@ import math
 from contextlib import ExitStack
 
 import numpy as np
-from gpiozero import GPIOZeroError, InputDevice
+from gpiozero import InputDevice
 
 from sensors.adc import MISSED, SUPPLY_V, open_adc
 from sensors.blocks import Fault
@@ -62,7 +62,7 @@ class Ad8232(Driver):
         try:
             # Pulled up, so that a board that is not wired reads as leads off.
             return InputDevice(number, pull_up=True, pin_factory=factory)
-        except GPIOZeroError as error:
+        except Exception as error:  # lgpio's and gpiozero's errors share no other base
             raise SensorsError(f"lead-off pin GPIO{number} cannot be used: {error}") from error
 
 

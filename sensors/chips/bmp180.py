@@ -13,6 +13,7 @@ ADDRESS = 0x77
 CALIBRATION, CHIP_ID, RESET, CONTROL = 0xAA, 0xD0, 0xE0, 0xF4
 BMP180_ID, LOOKALIKES = 0x55, {0x58: "BMP280", 0x60: "BME280"}
 RESET_WORD, BUSY = 0xB6, 0x20
+AFTER_RESET = bytes.fromhex("0000800000")  # from CONTROL to the end of the result
 OVERSAMPLING = 2  # the most that fits 50 readings a second
 TEMPERATURE, TEMPERATURE_S = 0x2E, 0.0046
 PRESSURE, PRESSURE_S = 0x34 | OVERSAMPLING << 6, 0.0136
@@ -98,10 +99,9 @@ class Bmp180(CuffDriver):
     def _convert(self, command: int, seconds: float) -> Steps[int | None]:
         self._chip.write(CONTROL, command)
         yield self.now() + seconds
-        reply = self._chip.read(CONTROL, 5)
+        reply = self._chip.read(CONTROL, len(AFTER_RESET))
         # While busy, or after a reset, the result is a plausible number and a wrong one.
-        finished = reply[0] == command & ~BUSY
-        return int.from_bytes(reply[2:]) if finished else None
+        return None if reply[0] & BUSY or reply == AFTER_RESET else int.from_bytes(reply[2:])
 
 
 DRIVER = Bmp180

@@ -1,6 +1,7 @@
 """MAX30102: red and infrared light through a finger, 100 samples a second from a FIFO."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sensors.blocks import Fault
 from sensors.board import AbsentError, I2cDevice
@@ -36,49 +37,30 @@ class Max30102(FifoDriver):
     def run(self) -> Steps[None]:
         chip = yield from self._start(BOTH_LEDS)
         swapped = self.stored.get(LED_ORDER) == "swapped"
-        times, heard = ChipClock(RATE), self.now()
-        currents, adjusting = [USUAL_CURRENT] * 2, False
+        times, heard, leds = ChipClock(RATE), self.now(), _Leds(chip)
         for due in self.polls():
             yield due
             asked = self.now()
             status, _, _, _, write, lost, read = chip.read(STATUS, 7)
-            counted = self.now()
+            sure = not lost and self.now() - asked < self.SLOW_COUNT_S
             count = FIFO_SAMPLES if lost else (write - read) % FIFO_SAMPLES
             if status & POWERED_UP or (not count and asked - heard > SILENT_S):
                 raise SensorsError("the chip lost its settings: check its power")
             if not count:
                 continue
-            heard = counted
-            data = np.frombuffer(self.drain(chip, DATA, count), np.uint8).reshape(count, 2, 3)
-            light = (data @ BYTE_WEIGHTS & FULL_SCALE).T
-            peaks = light.max(axis=1).tolist()
-            finger = max(peak * USUAL_CURRENT / c for peak, c in zip(peaks, currents, strict=True))
-            fault: Fault | None = None
-            if status & AMBIENT_OVERLOAD or FULL_SCALE in peaks:
-                fault = "saturated"
-            elif finger < NO_FINGER:
-                fault = "probe_off"
-            elif adjusting:
-                fault = "adjusting"
-
-            # A full FIFO keeps its oldest samples, which follow on from the last batch.
-            sure = not lost and counted - asked < self.SLOW_COUNT_S
+            data = self.drain(chip, DATA, count)
+            heard = self.now()
+            light = (np.frombuffer(data, np.uint8).reshape(count, 2, 3) @ BYTE_WEIGHTS).T
+            light &= FULL_SCALE
+            fault = leds.judge(light, bool(status & AMBIENT_OVERLOAD))
+            # A full FIFO keeps its oldest samples, so even then these follow the last batch.
             if sure or times.tracking:
-                start, rate = times.place(count, counted if sure else None)
+                start, rate = times.place(count, asked if sure else None)
                 self.emit(start, rate, *(light[::-1] if swapped else light), fault=fault)
-            if lost:
+            # It may also have filled after it was counted, and reading it has hidden the loss.
+            if count + (heard - asked) * RATE >= FIFO_SAMPLES:
+                chip.write(POINTERS, 0, 0, 0)
                 times.lose_track()
-
-            # The batch after a change holds samples at both currents, so it cannot be judged.
-            if adjusting or status & AMBIENT_OVERLOAD:
-                adjusting = False
-                continue
-            wanted = list(map(_next_current, currents, peaks))
-            if fault == "probe_off":
-                wanted = [USUAL_CURRENT] * 2
-            if wanted != currents:
-                chip.write(CURRENTS, *wanted)
-                currents, adjusting = wanted, True
 
     def light_first_led(self, seconds: float) -> Steps[None]:
         """Light only the LED that should be red. If it is not, the board has the two swapped."""
@@ -112,6 +94,35 @@ class Max30102(FifoDriver):
         if chip.read(CONFIG)[0] != RATE_400_18_BITS:
             raise SensorsError("the chip did not take its sample rate: check the wiring")
         return chip
+
+
+class _Leds:
+    """Keeps each LED's light in the converter's range."""
+
+    def __init__(self, chip: I2cDevice) -> None:
+        self._chip = chip
+        self._currents = [USUAL_CURRENT] * 2
+        self._changed = False
+
+    def judge(self, light: NDArray[np.int64], overloaded: bool) -> Fault | None:
+        """What is wrong with a batch, if anything. Sets the currents for the next."""
+        if self._changed:  # so it holds samples at two currents
+            self._changed = False
+            return "adjusting"
+        if overloaded:
+            return "saturated"
+        peaks, troughs = light.max(axis=1).tolist(), light.min(axis=1).tolist()
+        finger = any(
+            trough * USUAL_CURRENT >= NO_FINGER * current
+            for trough, current in zip(troughs, self._currents, strict=True)
+        )
+        wanted = list(map(_next_current, self._currents, peaks)) if finger else [USUAL_CURRENT] * 2
+        if wanted != self._currents:
+            self._chip.write(CURRENTS, *wanted)
+            self._currents, self._changed = wanted, True
+        if not finger:
+            return "probe_off"
+        return "saturated" if FULL_SCALE in peaks else "adjusting" if self._changed else None
 
 
 def _next_current(current: int, peak: int) -> int:

@@ -17,8 +17,8 @@ MPU6050_ID, CLONE_IDS = 0x68, (0x70, 0x72, 0x98)
 RATE = 100
 G_PER_COUNT = np.float32(1 / 2048)
 # The smallest FIFO among the clones. A full one has dropped bytes, and with them its framing.
-FULL_BYTES = 510
-SILENT_S = 0.5
+FULL_SAMPLES = 83
+MOST_USELESS_POLLS = 4
 
 
 class Mpu6050(FifoDriver):
@@ -27,24 +27,24 @@ class Mpu6050(FifoDriver):
 
     def run(self) -> Steps[None]:
         chip = yield from self._start()
-        times, heard = ChipClock(RATE), self.now()
+        times, useless_polls = ChipClock(RATE), 0
         for due in self.polls():
             yield due
             asked = self.now()
-            waiting = int.from_bytes(chip.read(COUNT, 2))
-            counted = self.now()
-            count = waiting // self.SAMPLE_BYTES
-            sure = counted - asked < self.SLOW_COUNT_S
-            if waiting >= FULL_BYTES:
+            count = int.from_bytes(chip.read(COUNT, 2)) // self.SAMPLE_BYTES
+            sure = self.now() - asked < self.SLOW_COUNT_S
+            data = self.drain(chip, DATA, count) if 0 < count < FULL_SAMPLES else b""
+            useless_polls = 0 if data else useless_polls + 1
+            if useless_polls >= MOST_USELESS_POLLS:
+                raise SensorsError("the chip lost its settings: check its power")
+            # It may also have filled after it was counted. Bytes out of frame look like a fall.
+            if count + (self.now() - asked) * RATE >= FULL_SAMPLES:
                 _restart_fifo(chip)
                 times.lose_track()
-            elif count and (sure or times.tracking):
-                heard = counted
-                counts = np.frombuffer(self.drain(chip, DATA, count), ">i2").reshape(count, 3)
-                start, rate = times.place(count, counted if sure else None)
+            elif data and (sure or times.tracking):
+                counts = np.frombuffer(data, ">i2").reshape(count, 3)
+                start, rate = times.place(count, asked if sure else None)
                 self.emit(start, rate, *(counts.T * G_PER_COUNT))
-            elif not count and asked - heard > SILENT_S:
-                raise SensorsError("the chip reset and went to sleep: check its power")
 
     def _start(self) -> Steps[I2cDevice]:
         chip = I2cDevice(self.board, self.settings.mpu6050_address)

@@ -1,7 +1,7 @@
 """A simulated patient and register-level fake chips, read by the real drivers."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -37,13 +37,15 @@ def simulated_ticks(
     stored: Mapping[str, object] = {},
 ) -> Iterator[Tick]:
     """The same ticks, made in this process."""
+    from sensors.fake.board import FakeBoard, SimulatedClock
     from sensors.fake.run import on_simulated_clock
 
     script = load_scenario(scenario)
-    return on_simulated_clock(script, script.settings(settings), stored, duration, lambda: False)
+    board = FakeBoard(script, script.settings(settings), SimulatedClock())
+    return on_simulated_clock(board, stored, duration)
 
 
-def _simulate(*arguments: Any) -> Iterator[Tick]:
+def _simulate(*arguments: Any) -> Generator[Tick, None, None]:
     # Only the child needs the fake chips and the drivers in memory.
     from sensors.fake.run import simulate
 

@@ -1,4 +1,4 @@
-"""A fake MAX30102: its registers, its FIFO of 32 samples, and an oscillator that is a little off."""
+"""A fake MAX30102: its registers, its FIFO of 32 samples, and an oscillator a little off."""
 
 import numpy as np
 

@@ -27,7 +27,7 @@ TURN_S, FALL_S, IMPACT_G = 3.0, 0.5, 5.0
 STEPS_HZ = 1.8
 
 # The cuff's pulse, as a share of its largest, at systolic and at diastolic pressure.
-SYSTOLIC_RATIO, DIASTOLIC_RATIO = 0.5, 0.75
+SYSTOLIC_RATIO, DIASTOLIC_RATIO = 0.5, 0.68
 CUFF_PULSE_MMHG = 2.5
 PUMP_STROKES, DUMP_S, LONGEST_READING_S = 7, 1.5, 400
 PROBE_TIME_CONSTANT_S = 30.0

@@ -13,7 +13,7 @@ RATED_PA = 110_000
 
 
 @lru_cache(maxsize=4)
-def _raw_temperature(celsius: float) -> int:
+def raw_temperature(celsius: float) -> int:
     raw = 28000
     for _ in range(8):
         raw += round((celsius * 160 - DATASHEET.b5(raw)) / 1.25)
@@ -22,7 +22,7 @@ def _raw_temperature(celsius: float) -> int:
 
 def _raw_pressure(pascals: float, celsius: float, oversampling: int) -> int:
     """Inverts the datasheet's arithmetic, which is close to a straight line."""
-    b5, per_pascal = DATASHEET.b5(_raw_temperature(celsius)), (1 << oversampling) / 2.99
+    b5, per_pascal = DATASHEET.b5(raw_temperature(celsius)), (1 << oversampling) / 2.99
     raw = round(pascals * per_pascal)
     for _ in range(2):
         raw += round((pascals - DATASHEET.pascals(b5, raw, oversampling)) * per_pascal)
@@ -47,7 +47,7 @@ class FakeBmp180:
         state = world.state()
         if command & 0x20 and world.now() - self._started >= CONVERSION_S[command]:
             if command == 0x2E:
-                result = _raw_temperature(state.room_temperature) << 8
+                result = raw_temperature(state.room_temperature) << 8
             else:
                 cuff = world.sample(CUFF_MMHG, self._started) * PA_PER_MMHG
                 pascals = state.air_pressure * 100 + cuff

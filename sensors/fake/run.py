@@ -18,18 +18,18 @@ PATIENT_THREAD = "patient"
 
 
 def on_simulated_clock(
-    scenario: Scenario,
-    settings: SensorSettings,
+    board: FakeBoard,
     stored: Mapping[str, object],
     duration: float | None,
-    stopped: Callable[[], bool],
+    stopped: Callable[[], bool] = lambda: False,
     windows_a_tick: int = 1,
 ) -> Generator[Tick, None, None]:
-    """The same samples on every run, as fast as they are asked for."""
-    clock = SimulatedClock()
+    """The same samples on every run, as fast as they are asked for. Closes the board."""
+    clock = board.clock
+    assert isinstance(clock, SimulatedClock)
     with contextlib.ExitStack() as held:
-        board = held.enter_context(contextlib.closing(FakeBoard(scenario, settings, clock)))
-        acquisition = Acquisition(board, settings, stored)
+        held.callback(board.close)
+        acquisition = Acquisition(board, board.world.settings, stored)
         # Each lane keeps its own time, as its thread would, so a blocked bus delays no other.
         times = {
             held.enter_context(contextlib.closing(lane)): 0.0
@@ -93,8 +93,8 @@ def simulate(
         return
     # Faster than a screen can follow, fewer ticks are cheaper.
     windows = WINDOWS_A_SECOND if speed is None or speed >= WINDOWS_A_SECOND else 1
-    clock = None
-    for tick in on_simulated_clock(scenario, settings, stored, duration, stopped, windows):
+    board, clock = FakeBoard(scenario, settings, SimulatedClock()), None
+    for tick in on_simulated_clock(board, stored, duration, stopped, windows):
         clock = clock or Stopwatch()
         while speed and (due := tick.time / speed) > clock.now() and not stopped():
             clock.wait_until(min(due, clock.now() + 2 * TICK_S))

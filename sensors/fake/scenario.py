@@ -31,7 +31,7 @@ Event = Literal["cuff", "fall", "brown_out"]
 class _Timing(Struct):
     at: Seconds = 0.0
     over: Seconds = 0.0  # numbers ramp for this long
-    lasts: Seconds | None = None  # and go back this long after `at`
+    lasts: Annotated[float, Meta(gt=0, le=1e8)] | None = None  # then the changes are undone
     event: Event | None = None
 
 
@@ -148,11 +148,7 @@ class Scenario:
         first = max(bisect_right(track.times, times[0]) - 1, 0)
         last = bisect_right(track.times, times[-1]) + 1
         values = [number(value) for value in track.values[first:last]]
-        if (
-            min(values) == max(values)
-            or track.times[first + 1] > times[-1]
-            and values[0] == values[1]
-        ):
+        if min(values) == max(values):
             return values[0]
         return np.interp(times, track.times[first:last], values)
 
@@ -174,9 +170,8 @@ def _read_step(number: int, step: Mapping[str, Any]) -> tuple[_Timing, dict[str,
     for name in FIXED:
         if name in changes and (timing.at or timing.over or timing.lasts):
             raise SensorsError(f"step {number}: {name} can be set only at the start")
-    if timing.event == "fall" and "posture" not in changes:
-        return timing, {"posture": "prone"} | {name: getattr(state, name) for name in changes}
-    return timing, {name: getattr(state, name) for name in changes}
+    landing = {"posture": "prone"} if timing.event == "fall" else {}
+    return timing, landing | {name: getattr(state, name) for name in changes}
 
 
 def scenario_names() -> list[str]:
@@ -188,11 +183,9 @@ def load_scenario(scenario: "Scenario | str | Path") -> Scenario:
     if isinstance(scenario, Scenario):
         return scenario
     path = BUNDLED / f"{scenario}.toml" if scenario in scenario_names() else Path(scenario)
-    if not path.is_file():
-        raise SensorsError(
-            f"{scenario} is neither a scenario file nor one of {', '.join(scenario_names())}"
-        )
     try:
+        if not path.is_file():
+            raise SensorsError(f"it is neither a file nor one of {', '.join(scenario_names())}")
         if path.stat().st_size > MOST_BYTES:
             raise SensorsError(f"it is over the limit of {MOST_BYTES >> 20} MB")
         content = msgspec.convert(tomllib.loads(path.read_text("utf-8-sig")), _File)

@@ -81,11 +81,7 @@ class World:
         )
 
         pascals = signals.breath * curve("cannula", times)
-        pascals = (
-            np.maximum(pascals, pascals * curve("senses_suction", times))
-            if np.any(curve("senses_suction", times) < 1)
-            else pascals
-        )
+        pascals = np.maximum(pascals, pascals * curve("senses_suction", times))
         volts = curve("breath_zero", times) + (pascals + 2 * noise()) / 1000
         volts *= self.settings.breath_divider
         table[BREATH_VOLTS] = self._unless_unplugged("mpxv5004dp", times, volts, floating)
