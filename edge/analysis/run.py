@@ -65,6 +65,7 @@ def analyze(
                 for entry in second.entries:
                     digest.add(min(entry.time, recording.duration), entry)
         digest.episodes, digest.beats = tables.episodes, tables.beat_counts
+        digest.temperature_site = options.signals.temperature_site
         heading = Heading(
             title=path.name,
             source=", ".join(f"{key}: {name}" for key, name in recording.channels.items()),

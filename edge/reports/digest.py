@@ -93,6 +93,7 @@ class Digest:
         # These come whole from the reader.
         self.episodes: list[Episode] = []
         self.beats: Counter[str] = Counter()
+        self.temperature_site = "skin"
         self.glucose: GlucoseSummary | None = None
 
     def add(self, time: float, entry: Entry) -> None:

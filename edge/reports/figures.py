@@ -14,6 +14,7 @@ from edge.reports.timescale import duration
 LEAST_FOR_A_RATE_S = 1800  # one event in five minutes is not "12 an hour"
 LEAST_FOR_RHYTHM_S = 30
 FULL_HRV_S = 240
+NOT_MEASURED = REASONS["not_measured"]
 COVERED = ("heart_rate", "pulse_rate", "spo2", "breathing_rate", "temperature", "activity")
 
 
@@ -22,7 +23,7 @@ class Tile:
     label: str
     value: str = ""  # empty when not measured
     unit: str = ""
-    detail: str = "Not measured"
+    detail: str = NOT_MEASURED
 
 
 @dataclass(frozen=True)
@@ -75,13 +76,22 @@ def _vital(digest: Digest, name: str, decimals: int = 0) -> Tile:
     vital, series = VITALS[name], digest.series[name]
     whole = series.whole
     if not whole.count:
-        return Tile(vital.label)
+        return Tile(vital.label, detail=_main_reason(digest, name))
     detail = f"{whole.low:.{decimals}f} to {whole.high:.{decimals}f}"
     if name == "spo2" and digest.desaturations.low_seconds:
         detail += f"; {duration(digest.desaturations.low_seconds)} under {LOW_SPO2}"
     if series.derived_s:
         detail += f"; {percent(series.derived_s / whole.count)}% derived"
+    if name == "temperature":
+        detail += f"; {digest.temperature_site}" + ", not body" * (
+            digest.temperature_site == "skin"
+        )
     return Tile(f"{vital.label}, mean", f"{whole.mean:.{decimals}f}", vital.unit, detail)
+
+
+def _main_reason(digest: Digest, name: str) -> str:
+    reasons = digest.series[name].absent.most_common(1)
+    return REASONS.get(reasons[0][0], reasons[0][0]) if reasons else NOT_MEASURED
 
 
 def _pressure(digest: Digest) -> Tile:
@@ -225,7 +235,7 @@ def one_line(digest: Digest) -> str:
             derived = " (derived)" if 2 * series.derived_s > series.whole.count else ""
             parts.append(f"{label} {series.whole.mean:.0f} {vital.unit}{derived}")
         elif series.absent:
-            parts.append(f"no {label} ({REASONS[series.absent.most_common(1)[0][0]].lower()})")
+            parts.append(f"no {label} ({_main_reason(digest, name).lower()})")
     if (pressure := _pressure(digest)).value:
         parts.append(f"{pressure.value} {pressure.unit}")
     return ", ".join([*parts, counted(len(digest.episodes), "alarm")])

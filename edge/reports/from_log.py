@@ -1,7 +1,6 @@
 """One person's night or week, from a device's log or a collector's copy."""
 
 import math
-import tempfile
 from collections.abc import Sequence
 from datetime import tzinfo
 from pathlib import Path
@@ -9,6 +8,8 @@ from pathlib import Path
 from edge.alarms.catalogue import ALARMS
 from edge.entries import Hrv, Minute, Note, Prediction, Silence, Vitals
 from edge.errors import UserError
+from edge.exports.output import private_output
+from edge.exports.sites import Sites
 from edge.glucose.summary import summarise
 from edge.log.history import episodes, spots, waveforms_between
 from edge.log.kinds import Glucose, is_named
@@ -43,20 +44,14 @@ def write_report(
     )
     clock = WallClock(zone)
     page = render(heading, digest, clock, excerpts)
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=out.parent) as scratch:
-        draft = Path(scratch, out.name)
-        draft.touch(0o600)
-        draft.write_text(page, encoding="utf-8")
-        draft.replace(out)
+    with private_output(out, "utf-8") as file:
+        file.write(page)
     return clock.period(digest.start, digest.end)
 
 
 def _bounded(log: Log, selection: Selection, last_s: float | None) -> Selection:
     """An open end goes as far as the data does, and an open start at most a week before the end."""
     person, start, end = selection
-    if last_s and math.isfinite(start):
-        raise UserError("Give --last or --from, not both.")
     recorded = extent(log, selection, Vitals, Minute) or extent(log, selection, Glucose)
     if recorded is None:
         raise UserError(f"{log.path.name} holds no readings of this person in that time.")
@@ -76,15 +71,17 @@ def digest_of(log: Log, selection: Selection) -> tuple[Digest, bool]:
     # An entry at the very start is of the time before it.
     inside = Selection(person, start + 1e-3, end + 1e-3)
     digest, synced = Digest(start, end, extent(log, inside, Vitals) is not None), True
+    last_seq = log.last_seq
     for stored in read(log, inside, Minute, Hrv, Silence, Note, Prediction):
         digest.add(stored.wall, stored.entry)
-        synced &= stored.synced
+        synced, last_seq = synced and stored.synced, stored.seq
     # Each second is needed only for a short trend, and to find desaturations.
     if digest.span <= BY_SECOND_S or digest.measured_s("spo2"):
         for second in read(log, inside, Vitals):
             digest.add(second.wall, second.entry)
             synced &= second.synced
     digest.spots.update(spots(log, selection))
+    digest.temperature_site = Sites(log).at(last_seq)
     digest.glucose = summarise(log, selection)
     last_seen = (extent(log, selection, Vitals, Minute) or (start, end))[1]
     digest.episodes = [

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -54,6 +54,10 @@ class Signal:
     name: str = ""
     unit: str = ""
     rate: float | None = None
+    dead: bool = False  # lost or constant at the start, so that another lead is better
+
+    def starting_with(self, values: NDArray[np.floating]) -> "Signal":
+        return replace(self, dead=not np.any(np.abs(np.diff(values)) > 0))
 
     @classmethod
     def from_heading(cls, heading: str) -> "Signal":
@@ -71,11 +75,11 @@ class Request:
 
     def find(self, signals: Sequence[Signal]) -> int:
         """The index of the signal that has this name, or else this number."""
-        wanted = Signal.from_heading(self.name)
+        heading = split_unit(self.name)
         for matches in (
             [i for i, signal in enumerate(signals) if signal.name == self.name],
-            [i for i, signal in enumerate(signals) if signal == wanted],
-            [i for i, s in enumerate(signals) if plain(s.name) == plain(wanted.name) != ""],
+            [i for i, signal in enumerate(signals) if (signal.name, signal.unit) == heading],
+            [i for i, s in enumerate(signals) if plain(s.name) == plain(heading[0]) != ""],
         ):
             if len(matches) > 1:
                 raise SensorsError(
@@ -155,7 +159,7 @@ def choose(signals: Sequence[Signal], requests: Mapping[str, Request]) -> dict[C
     taken = {pick.index for pick in picks.values()}
     for channel in CHANNELS:
         ranked = [
-            (rank, index)
+            (signal.dead, rank, index)
             for index, signal in enumerate(signals)
             if channel not in requests
             and index not in taken
@@ -163,7 +167,7 @@ def choose(signals: Sequence[Signal], requests: Mapping[str, Request]) -> dict[C
             and (rank := usual_rank(channel, signal.name)) is not None
         ]
         if ranked:
-            picks[channel] = _pick(channel, min(ranked)[1], signals, Request(""))
+            picks[channel] = _pick(channel, min(ranked)[-1], signals, Request(""))
     if not picks:
         raise SensorsError(
             f"none of its signals is a waveform with a usual name: {listing(signals)}. "

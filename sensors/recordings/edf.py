@@ -102,7 +102,10 @@ def _open(file: _File, requests: Mapping[str, Request], rate: float | None) -> R
         raise ValueError(f"its data records last {file.record_s:g} s")
     onsets, data = next(file.pieces())
     origin, sample = onsets[0], file.decode(data)
-    signals = [Signal(s.label, s.physical_dimension, s.sampling_frequency) for s in sample.signals]
+    signals = [
+        Signal(s.label, s.physical_dimension, s.sampling_frequency).starting_with(1.0 * s.digital)
+        for s in sample.signals
+    ]
     picks = choose(signals, requests)
     for channel, pick in picks.items():
         signal = sample.signals[pick.index]

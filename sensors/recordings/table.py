@@ -50,7 +50,7 @@ class Table(Protocol):
 def open_table(
     table: Table, name: str, requests: Mapping[str, Request], rate: float | None, scratch: Path
 ) -> Recording:
-    signals, notes = table.signals, table.notes
+    signals, notes = list(map(Signal.starting_with, table.signals, table.head.T)), table.notes
     clock = _time_column(table, requests)
     picks = choose(signals, {**_from_file_name(table, name, clock, requests), **requests})
     indices = [pick.index for pick in picks.values()]
@@ -125,20 +125,20 @@ def _time_column(table: Table, requests: Mapping[str, Request]) -> int | None:
     named, rising = [], []
     for column, signal in enumerate(table.signals):
         stamps, name = _stamps(table, column), plain(signal.name)
-        if column in taken or len(stamps) < 2 or _COUNTER_NAME.fullmatch(name):
+        steps = np.diff(stamps)
+        if column in taken or not steps.any() or _COUNTER_NAME.fullmatch(name):
             continue
-        if _TIME_NAME.fullmatch(name) or seconds_in(signal.unit) or seconds_in(name):
-            named.append((-len(np.unique(stamps)), column))  # the finest, of a date and a time
-        elif not name and column < 2 and len(table.signals) > 1:
-            steps = np.diff(stamps)
-            if steps.min() >= 0 < steps.max() and not _counts_rows(stamps):
-                rising.append(column)
-    return min(named)[1] if named else next(iter(rising), None)
+        rises = np.sum(steps < 0) <= np.sum(steps > 0) // 100
+        if _TIME_NAME.fullmatch(name) or (rises and seconds_in(signal.unit or name)):
+            named.append((not rises, -np.count_nonzero(steps), column))  # the finest
+        elif rises and not name and column < 2 <= len(table.signals) and not _counts_rows(stamps):
+            rising.append(column)
+    return min(named)[-1] if named else next(iter(rising), None)
 
 
 def _counts_rows(stamps: NDArray[np.float64]) -> bool:
     """Whether these may be row numbers as well as milliseconds at 1000 Hz."""
-    return bool(len(stamps) > 1 and stamps[0] < _EPOCH_S[0] and np.all(np.diff(stamps) == 1))
+    return bool(stamps[0] < _EPOCH_S[0] and np.all(np.diff(stamps) == 1))
 
 
 def _time_unit(
@@ -163,6 +163,8 @@ def _time_unit(
             return unit_s
     if rate and period == 1:
         return 1 / rate
+    if not rate and period < 0.9:
+        return 1.0
     # The units are a thousand times apart, and so only one of them gives a usable rate.
     slowest = rate / 30 if rate else max(MIN_RATES[channel] for channel in picks)
     fitting = [u for u in _TIME_UNITS_S if slowest <= 1 / (period * u) < 1000 * slowest]

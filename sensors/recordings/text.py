@@ -33,6 +33,7 @@ MAX_LAYOUT_ROWS = 3  # a longer run of rows with empty cells is lost samples
 HEAD_LINES = 8192
 CHUNK_LINES = 8192
 _SEPARATORS = "\t;,| "
+_HEADING = re.compile(r"\S+(?: [\[(][^\])]*[\])])?")  # among spaces, `Time (s)` is one heading
 _STATED_RATE = re.compile(
     r"\b(sampl\w*[ _]?(rate|freq\w*)|fs)\W{1,6}(hz\W{1,6})?(?P<rate>\d+([.,]\d+)?)"
     r"\s*(hz|hertz|sps)?[\s,;\"]*$",
@@ -53,7 +54,10 @@ class TextTable:
         rows = list(self._rows(lines))
         self._start, width = _data_start(rows[: 2 * MAX_TITLE_LINES])
         titles = [row for row in rows[: self._start] if any(map(str.strip, row))]
-        self.signals = _header(titles, rows[self._start], width)
+        if self._separator == " ":
+            titles = [_HEADING.findall(" ".join(row).lstrip("#% ")) for row in titles]
+        self.signals = _header(titles, width)
+        width = len(self.signals)
         stated = (_STATED_RATE.search(line[:200]) for line in lines[: self._start])
         self.rate = next((float(m["rate"].replace(",", ".")) for m in stated if m), None)
 
@@ -73,7 +77,6 @@ class TextTable:
         numbered = islice(enumerate(self._rows(self._lines()), 1), self._start, None)
         held = np.empty((0, len(indices)))  # rows with no number, which may be the footer
         while chunk := list(islice(numbered, CHUNK_LINES)):
-            chunk = [pair for pair in chunk if pair[1]]
             rows = [row if len(row) >= width else _padded(row, width) for _, row in chunk]
             columns = [list(map(itemgetter(index), rows)) for index in indices]
             values = np.stack([r.convert(c) for r, c in zip(readers, columns, strict=True)], 1)
@@ -202,19 +205,22 @@ def _data_start(rows: Sequence[list[str]]) -> tuple[int, int]:
         if pattern & usual
         and all(i in pattern or (i < len(row) and is_missing(row[i])) for i in usual)
     )
-    width = max(max(pattern, default=0) + 1 for pattern in patterns[start:])
-    return start, width
+    while start and any(map(str.strip, rows[start - 1])) and all(map(is_missing, rows[start - 1])):
+        start -= 1
+    return start, max(max(pattern, default=0) + 1 for pattern in patterns[start:])
 
 
-def _header(titles: list[list[str]], first: list[str], width: int) -> list[Signal]:
+def _header(titles: list[list[str]], width: int) -> list[Signal]:
     """Names from the row above the data, or from the one above that if it holds units."""
-    names, units = (_padded(row, width)[:width] for row in (*titles[-1:], [], [])[:2])
+    named = [i + 1 for row in titles[-1:] for i, cell in enumerate(row) if cell.strip()]
+    if 2 * len(named) < width:  # no header, or only a title
+        return [Signal()] * width
+    width = max(width, *named)
+    names, units = _padded(titles[-1], width)[:width], [""] * width
     if len(titles) > 1 and any(is_unit(cell.strip(PADDING + "()[]")) for cell in names):
         above = _padded(titles[-2], width)[:width]
         if all(map(str.strip, above)) and (width > 1 or len(titles[-2]) == 1):
             names, units = above, names
-    if sum(map(bool, names)) * 2 < sum(map(_is_datum, first)):  # only a title
-        return [Signal()] * width
     signals = [Signal.from_heading(name) for name in names]
     return [
         Signal(signal.name, unit.strip(PADDING + "()[]") or signal.unit)

@@ -63,7 +63,7 @@ def split_unit(heading: str) -> tuple[str, str]:
     if match := re.fullmatch(r"([^\[(]+)[\[(]([^\[(]*)[\])]", heading):
         return match[1].strip(), match[2].strip()
     match = re.fullmatch(r"(.+?)[ _/]([^ _]+)", heading)
-    # In `ECG V` and `Lead V`, V is the chest lead.
-    if match and is_unit(match[2]) and match[2].casefold() != "v":
+    # In `ECG V` and `Lead V`, V is the chest lead. `ecg_raw` is all name.
+    if match and is_unit(match[2]) and match[2].casefold() not in ("v", "adc", "raw"):
         return match[1], match[2]
     return heading, ""

@@ -15,6 +15,7 @@ from sensors.recordings.files import existing, unpacked
 from sensors.recordings.recording import CHUNK_SAMPLES, Recording, unused_rate
 
 MAX_HEADER_BYTES = 1 << 20
+START_SAMPLES = 8192
 _UNNAMED = re.compile(r"(record .*, )?(sig|signal|ch|channel|col)?[ _]?\d*", re.IGNORECASE)
 
 
@@ -35,6 +36,21 @@ def open_wfdb(
     if layout is header:
         record = _gather(header_path, path.parent, set(header.file_name), scratch)
 
+    def read(first: int, stop: int | None, indices: list[int] | None = None) -> Any:
+        try:
+            return wfdb.rdrecord(record, first, stop, indices, smooth_frames=False)
+        except Exception as error:
+            raise SensorsError(
+                f"its signal file is truncated, or does not match the header ({error}). "
+                "Copy the record again"
+            ) from error
+
+    length = header.sig_len or read(0, None).sig_len  # a header may leave the length out
+    read(length - 1, length)
+    start = read(0, min(length, START_SAMPLES))
+    if len(start.e_p_signal) == len(signals):
+        signals = list(map(Signal.starting_with, signals, start.e_p_signal))
+
     notes = unused_rate(rate, header.fs)
     first = signals[0]
     unnamed = all(_UNNAMED.fullmatch(signal.name) for signal in signals)
@@ -47,23 +63,10 @@ def open_wfdb(
         check_rate(channel, signals[pick.index].rate or 0)
     indices = sorted({pick.index for pick in picks.values()})
 
-    def read(first: int, stop: int | None) -> Any:
-        try:
-            return wfdb.rdrecord(record, first, stop, indices, smooth_frames=False)
-        except Exception as error:
-            raise SensorsError(
-                f"its signal file is truncated, or does not match the header ({error}). "
-                "Copy the record again"
-            ) from error
-
-    length = header.sig_len or read(0, None).sig_len  # a header may leave the length out
-    if length:
-        read(length - 1, length)
-
     def chunks() -> Iterator[Tick]:
         for first in range(0, length, CHUNK_SAMPLES):
             stop = min(first + CHUNK_SAMPLES, length)
-            values = dict(zip(indices, read(first, stop).e_p_signal, strict=True))
+            values = dict(zip(indices, read(first, stop, indices).e_p_signal, strict=True))
             blocks = (
                 Block(
                     channel,
