@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""The same as `cardioedge train`. Uses the repository's .venv if this Python lacks the libraries."""
+"""The same as `cardioedge train`. Moves to the repository's .venv if a library is missing."""
 
 import os
 import sys

@@ -40,13 +40,13 @@ class Table:
     decimal: str | None
 
 
-def read_chunks(path: Path) -> Iterator[Table]:
-    """A file in pieces of bounded size. Titles, empty rows and repeated headers are left out."""
+def read_rows(path: Path) -> Iterator[Row]:
+    """Every row of a file as text, titles and empty rows included."""
     try:
-        yield from _chunks(path)
+        yield from _rows(path)
     except ImportError as error:
         raise ModelsError(
-            f"{path.name}: Excel and Parquet need pip install 'cardioedge[train]'; or save it as CSV"
+            f"{path.name}: save it as CSV, or for Excel and Parquet pip install 'cardioedge[train]'"
         ) from error
     except ModelsError:
         raise
@@ -54,13 +54,16 @@ def read_chunks(path: Path) -> Iterator[Table]:
         raise ModelsError(f"{path.name} cannot be read as a table: {error}") from error
 
 
-def _chunks(path: Path) -> Iterator[Table]:
-    rows = ((line, row) for line, row in enumerate(_rows(path), 1) if "".join(row).strip())
+def read_chunks(path: Path) -> Iterator[Table]:
+    """A file in pieces of bounded size. Titles, empty rows and repeated headers are left out."""
+    rows = ((line, row) for line, row in enumerate(read_rows(path), 1) if "".join(row).strip())
     sample = list(islice(rows, SAMPLE_ROWS))
     header, start = _find_header(path.name, [row for _, row in sample])
     width, body = len(header), sample[start:]
     decimal = decimal_mark(cell for _, row in body for cell in row)
     heading = sample[start - 1][1] if start else None
+    if all(row == heading for _, row in body):
+        raise ModelsError(f"{path.name} has no rows under a header")
     data = ((line, row) for line, row in chain(body, rows) if row != heading)
     while chunk := list(islice(data, CHUNK_CELLS // width)):
         cells = [
@@ -91,8 +94,6 @@ def _find_header(source: str, rows: list[Row]) -> tuple[list[str], int]:
         raise ModelsError(f"{source} has no header row naming its columns")
     # A saved index column has no name, so such a header may be one word short.
     at = next(i for i, row in enumerate(rows) if words[i] + (not row[0].strip()) >= max(words))
-    if at == len(rows) - 1:
-        raise ModelsError(f"{source} has no rows under a header")
     return [name.strip() for name in rows[at][: max(filled[at:])]], at + 1
 
 

@@ -24,6 +24,7 @@ BOOKKEEPING = re.compile(
     + "|".join(map(plain, f"{PERSON_NAMES} {SITE_NAMES}".split()))
 )
 RECORD_FEATURES = 6  # a table with this many of the 12 is read as a record
+ENOUGH_PEOPLE = 3
 MAX_CATEGORIES = 30
 MOSTLY = 0.7
 
@@ -85,9 +86,7 @@ def build_dataset(table: Table, recipe: Recipe, reading: Reading) -> Dataset:
     if unlabelled := int(np.isnan(labels).sum()):
         notes.append(f"{unlabelled} rows have no {table.header[label]}, and were left out.")
         table, labels = _rows_of(table, ~np.isnan(labels)), labels[~np.isnan(labels)]
-    person = find_column(table, PERSON_NAMES.split())
-    if reading.group:
-        person = require_column(table, reading.group)
+    person = require_column(table, reading.group) if reading.group else _find_person(table)
     site = find_column(table, SITE_NAMES.split())
     set_aside = {label, person, site, *(require_column(table, name) for name in reading.drop)}
     if only := {require_column(table, name) for name in reading.only}:
@@ -122,6 +121,13 @@ def build_dataset(table: Table, recipe: Recipe, reading: Reading) -> Dataset:
     return dataset
 
 
+def _find_person(table: Table) -> int | None:
+    """With too few people to split by, a finer column, such as the recording, is taken."""
+    found = [find_column(table, [name]) for name in PERSON_NAMES.split()]
+    counts = {at: min(len(set(table.columns[at])), ENOUGH_PEOPLE) for at in found if at is not None}
+    return max((at for at in counts if counts[at] > 1), key=counts.__getitem__, default=None)
+
+
 def _choose_inputs(
     table: Table, recipe: Recipe, reading: Reading, set_aside: set[int | None], notes: list[str]
 ) -> tuple[tuple[str, ...], dict[str, tuple[str, ...]]]:
@@ -138,23 +144,20 @@ def _choose_inputs(
         )
     }
     found = find_features(_blank(table, set_aside))
-    others = candidates - set(found.values())
-    is_record = len(found) >= RECORD_FEATURES or not others or recipe.needs_record
-    if not is_record:
-        found, others = {}, candidates
+    words = {at: _category_words(table.columns[at], recipe, table.header[at]) for at in candidates}
+    usable = {at: each for at, each in sorted(words.items()) if each is not None}
+    others = usable.keys() - set(found.values())
+    if others and len(found) < RECORD_FEATURES and not recipe.needs_record:
+        found, others = {}, set(usable)  # its "age" or "cholesterol" may be in any unit
     elif not recipe.all_columns:
         others &= kept
-    columns: dict[str, tuple[str, ...]] = {}
-    for index in sorted(others):
-        heading = table.header[index]
-        if table.header.count(heading) > 1:
-            raise ModelsError(f"{table.source} has two columns named {heading!r}")
-        if (words := _category_words(table.columns[index], recipe, heading)) is not None:
-            columns[heading] = words
+    columns = {table.header[at]: each for at, each in usable.items() if at in others}
+    if twice := [heading for heading in columns if table.header.count(heading) > 1]:
+        raise ModelsError(f"{table.source} has two columns named {twice[0]!r}")
     inputs = {*found.values(), *map(table.header.index, columns)}
     unused = [name for i, name in enumerate(table.header) if name and i not in inputs | set_aside]
     if unused:
-        notes.append(f"Not used as inputs: {', '.join(unused)}.")
+        notes.append(f"Not used as inputs: {', '.join(unused)}. (--keep COLUMN uses one.)")
     return tuple(name for name in NAMES if name in found), columns
 
 

@@ -11,7 +11,7 @@ Settings = dict[str, Any]
 class Treatment:
     """What is done to the rows before a model sees them. All of it is fitted on training rows."""
 
-    imputer: str = "median"  # or "mice"
+    imputer: str = "mean"  # or "mice"
     outliers: str | None = None  # "z-score", "lof" or "iqr": removed from training rows
     resampler: str | None = None  # "smote", "adasyn", "smote-enn" or "smote-tomek"
     reducer: str | None = None  # "pca" or "elastic-net"

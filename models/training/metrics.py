@@ -7,6 +7,7 @@ from scipy.stats import rankdata
 from sklearn.metrics import brier_score_loss, confusion_matrix, precision_recall_fscore_support
 
 Z_95 = 1.96
+NEGLIGIBLE = 1e-20
 
 
 def auc(y: np.ndarray, scores: np.ndarray) -> float:
@@ -77,5 +78,9 @@ def net_benefit(y: np.ndarray, decided: np.ndarray, threshold: float) -> float:
 
 
 def _interval(value: float, influence: np.ndarray, groups: np.ndarray) -> list[float]:
-    margin = Z_95 * standard_error(influence, groups)
-    return [max(float(value - margin), 0.0), min(float(value + margin), 1.0)]
+    """Wilson's interval for a share with this standard error: never empty, even at 1."""
+    variance = standard_error(influence, groups) ** 2
+    count = value * (1 - value) / variance if variance > NEGLIGIBLE else len(np.unique(groups))
+    pull = Z_95**2 / count
+    margin = np.sqrt(pull * value * (1 - value) + pull**2 / 4)
+    return [float((value + pull / 2 + side * margin) / (1 + pull)) for side in (-1, 1)]

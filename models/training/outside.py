@@ -58,16 +58,21 @@ def read_outside(
     if seen.any():
         notes.append(
             f"{seen.sum()} of its {len(seen)} rows are also in the training table, so it is not "
-            "an independent test. Those rows are not scored."
+            "an independent test. Only the others count."
         )
     return Outside(table.source, x[usable], y[usable].astype(np.int8), seen, notes)
 
 
 def score_outside(outside: Outside, model: Model) -> dict[str, Any]:
-    found = {"table": outside.source, "rows_also_in_training": int(outside.seen.sum())}
-    x, y = outside.x[~outside.seen], outside.y[~outside.seen]
-    figures = summarise(y, probabilities(model, x), row_keys(x)) if len(y) else {"auc": None}
-    return found | figures | {"notes": outside.notes}
+    """The figures are of new rows only; `with_training_rows` has those of the whole table."""
+    y, chances, keys = outside.y, probabilities(model, outside.x), row_keys(outside.x)
+    new = ~outside.seen
+    figures: dict[str, Any] = {"auc": None}
+    if new.any():
+        figures = summarise(y[new], chances[new], keys[new])
+    if not new.all():
+        figures["with_training_rows"] = summarise(y, chances, keys)
+    return {"table": outside.source, **figures, "notes": outside.notes}
 
 
 def _also_in(rows: np.ndarray, training: np.ndarray) -> np.ndarray:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.stats import fisher_exact
+from scipy.stats import fisher_exact, mode
 from sklearn.decomposition import PCA
 from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.impute import IterativeImputer
@@ -17,6 +17,7 @@ from models.training.graph import Array, one_if
 TELLING_P = 0.01
 MICE_ROUNDS = 3
 PCA_VARIANCE = 0.95
+TRIM = (0.5, 99.5)  # percentiles, so that a few slips cannot move a mean or a scale
 MAX_DEVIATIONS = 8.0
 # Outputs lie on a grid, so every split point between two of them is exact in float32, and the
 # exported trees branch as their sources do.
@@ -83,7 +84,9 @@ class Preprocessor:
         """The training matrix. `hide_gaps` keeps models from learning from telling missingness."""
         x = self._possible(rows.astype(np.float64))
         x[:, np.isnan(x).all(axis=0)] = 0
-        self.fill = np.nanquantile(x, 0.5, axis=0, method="lower")
+        self.fill = np.nanmean(np.clip(x, *np.nanpercentile(x, TRIM, axis=0)), axis=0)
+        for at, _ in self.layout.nominal:
+            self.fill[at] = mode(x[:, at], nan_policy="omit").mode
         random = np.random.default_rng(self.seed)
         for at in telling_columns(x, y) if hide_gaps else ():
             gaps = np.isnan(x[:, at])
@@ -91,7 +94,7 @@ class Preprocessor:
         if self.treatment.imputer == "mice" and x.shape[1] > 1:
             self._fit_mice(x)
         wide = self._expand(self._impute(x))
-        trimmed = np.clip(wide, *np.percentile(wide, [0.5, 99.5], axis=0))
+        trimmed = np.clip(wide, *np.percentile(wide, TRIM, axis=0))
         binary = np.isin(wide, (0, 1)).all(axis=0)
         spread = np.where(np.ptp(trimmed, axis=0) > 0, trimmed.std(axis=0), wide.std(axis=0))
         self.centre = trimmed.mean(axis=0)
@@ -111,7 +114,7 @@ class Preprocessor:
 
     def _fit_mice(self, x: np.ndarray) -> None:
         """Unrolls the imputer's chain of regressions, for which ONNX has no converter."""
-        imputer = IterativeImputer(max_iter=MICE_ROUNDS, tol=0, initial_strategy="median").fit(x)
+        imputer = IterativeImputer(max_iter=MICE_ROUNDS, tol=0, initial_strategy="mean").fit(x)
         width, nominal = x.shape[1], dict(self.layout.nominal)
         for target, sources, regression in imputer.imputation_sequence_:
             if target not in nominal:  # a code halfway between two categories means nothing

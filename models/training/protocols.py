@@ -94,9 +94,10 @@ def _one_split(
             part = prepare(sample.take(train), treatment, seed, hide_gaps=False)
             x, y = part.x, part.y
             test_x, test_y = part.preprocessor.transform(sample.x[test]), sample.y[test]
+    controls: dict[str, Settings] = {control: {} for control in paper.controls}
     chances = {
         family: sigmoid(score(fit_estimator(family, each, x, y, seed), test_x)[:, 0])
-        for family, each in (settings | {control: {} for control in paper.controls}).items()
+        for family, each in (settings | controls).items()
     }
     if votes:
         chances[VOTING] = np.mean(list(chances.values()), axis=0)

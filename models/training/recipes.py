@@ -6,6 +6,12 @@ from models.training.declarations import Derived, Paper, Recipe, Treatment
 from models.training.graph import Array, one_if
 
 BMI_BANDS = (18.5, 25.0, 30.0)
+MARKED_ST_SHIFT = 2.5  # mm
+
+
+def st_shift(depression: Array) -> Array:
+    """Elevation is as abnormal as depression, which a linear model cannot see by itself."""
+    return np.minimum(np.maximum(depression, -depression), MARKED_ST_SHIFT)
 
 
 def bmi_category(bmi: Array) -> Array:
@@ -30,6 +36,7 @@ TEN_CLASSIFIERS = Recipe(
         *("logistic", "naive-bayes", "tree", "xgboost", "gradient-boosting"),
         *("neural-network", "forest", "svm", "knn", "voting"),
     ),
+    derived=(Derived(("stdepression",), st_shift),),
     defaults_to_uci=True,
     paper=Paper(
         claim="Accuracy 0.85 (SVM and neural network) on 295 private rows",

@@ -22,7 +22,6 @@ class Runner:
     ) -> None:
         self._folder, self._identity, self._workers = folder, joblib.hash(identity), workers
         self._budget, self._started = budget or math.inf, started
-        self.resumed = 0
 
     def run(
         self, title: str, tasks: Mapping[Any, Task], share: float, required: int = 0
@@ -34,7 +33,6 @@ class Runner:
             key: self._folder / joblib.hash((self._identity, title, repr(key))) for key in tasks
         }
         results = {key: joblib.load(path) for key, path in paths.items() if path.exists()}
-        self.resumed += len(results)
         deadline = self._started + share * self._budget
         calls = [
             joblib.delayed(_attempt)(

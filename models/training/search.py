@@ -120,7 +120,8 @@ class _Race:
 
     def _choose_treatment(self) -> None:
         scores = []
-        for self.treatment in self.search.treatments:
+        for treatment in self.search.treatments:
+            self.treatment = treatment
             scores.append(self.scores(self.guess, 0))
             if self._out_of_time():
                 break

@@ -60,9 +60,7 @@ def _label_recordings(folder: Path, files: list[Path], labels: Path | None) -> T
 
 def _read_file(path: Path) -> Table:
     chunks = read_chunks(path)
-    table = next(chunks, None)
-    if table is None:
-        raise ModelsError(f"{path.name} has no rows under a header")
+    table = next(chunks)
     shared: dict[str, str] = {}  # one copy of each text: most cells repeat
     for chunk in chunks:
         for cells, more in zip(table.columns, chunk.columns, strict=True):
