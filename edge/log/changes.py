@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from edge.entries import Admission, Entry
 from edge.errors import UserError
 from edge.log.clock import Clock, random_boot
-from edge.log.deleting import bury, digest, erase_from_archives, scrub
+from edge.log.deleting import bury, delete_person, digest, erase_from_archives, scrub
 from edge.log.kinds import DEVICE, new_stretch
 from edge.log.reading import require_person
 from edge.log.rows import at, record_of
@@ -31,17 +31,14 @@ def erase(log: Log, person: str, clock: Clock | None = None) -> int:
     """Removes all of a person's entries from the file, and returns how many there were."""
     erased = digest(log.id, person)
     with explained(log.path):
-        log.refuse_if_replica()
         damaged = erase_from_archives(log.path, log.id, erased)
         scrub(log)
         with log.transaction():
             require_person(log, person)
-            boot, now = _anchor(log, clock)
-            if person == log.person:
-                log.insert([record_of(Admission(now, None), new_stretch(), boot)])
-            rows = log.db.execute("SELECT seq FROM entries WHERE person = ? ORDER BY seq", [person])
-            count = bury(log, (seq for (seq,) in rows), boot, now, erased)
-            log.set_meta("unscrubbed", 1)
+            if log.is_replica:
+                count = delete_person(log, log.id, erased, log.last_seq)
+            else:
+                count = _bury_person(log, person, clock)
     try:
         with explained(log.path):
             scrub(log)
@@ -55,7 +52,21 @@ def erase(log: Log, person: str, clock: Clock | None = None) -> int:
             f"{person} is erased from {log.path}, but may remain in files too damaged to change. "
             f"Delete them to finish: {', '.join(map(str, damaged))}"
         )
+    if log.is_replica:
+        raise UserError(
+            f"{person} is erased from this collector's copy, but not from the device. "
+            "Run the same command there."
+        )
     return count
+
+
+def _bury_person(log: Log, person: str, clock: Clock | None) -> int:
+    boot, now = _anchor(log, clock)
+    if person == log.person:
+        log.insert([record_of(Admission(now, None), new_stretch(), boot)])
+    log.set_meta("unscrubbed", 1)
+    rows = log.db.execute("SELECT seq FROM entries WHERE person = ? ORDER BY seq", [person])
+    return bury(log, (seq for (seq,) in rows), boot, now, digest(log.id, person))
 
 
 def _anchor(log: Log, clock: Clock | None) -> tuple[str, float]:

@@ -1,7 +1,6 @@
 """Deleting entries: to erase a person, or to free space."""
 
 import hashlib
-import shutil
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
@@ -79,21 +78,27 @@ def erase_from_archives(path: Path, log_id: str, erased: str) -> list[Path]:
     return damaged
 
 
-def delete_person(log: Log, log_id: str, erased: str, through: int) -> None:
-    """Inside a transaction, in a copy that takes no tombstone of its own."""
+def delete_person(log: Log, log_id: str, erased: str, through: int) -> int:
+    """Inside a transaction, in a copy that takes no tombstone of its own. Returns the count."""
+    count = 0
+    log.set_meta(f"erased {erased}", max(through, erased_through(log, erased)))
     for person in list(log.distinct("person")):
         if digest(log_id, person) == erased:
             deletion = "DELETE FROM entries WHERE person = ? AND seq <= ?"
-            if log.db.execute(deletion, (person, through)).rowcount:
-                log.set_meta("unscrubbed", 1)
+            count = log.db.execute(deletion, (person, through)).rowcount
+    if count:
+        log.set_meta("unscrubbed", 1)
+    return count
 
 
-def room(log: Log) -> int:
-    """The bytes that the log can still take: the free disk, and the pages that it has freed."""
-    freed = log.scalar(
-        "SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size"
-    )
-    return shutil.disk_usage(log.path.parent).free + freed
+def erased_through(log: Log, erased: str) -> int:
+    """The number up to which a copy takes no more of this person's entries."""
+    return log.meta(f"erased {erased}") or 0
+
+
+def freed_bytes(log: Log) -> int:
+    """What deleting has freed inside the file, which new entries fill before it grows."""
+    return log.scalar("PRAGMA freelist_count") * log.scalar("PRAGMA page_size")
 
 
 def reclaim(log: Log, boot: str, time: float) -> bool:

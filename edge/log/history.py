@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from edge.alarms.catalogue import RANK
-from edge.entries import Event, Minute, Priority, Value, Vitals
+from edge.entries import Admission, Event, Minute, Priority, Value, Vitals
 from edge.errors import UserError
 from edge.log.kinds import LONGEST_WAVEFORM_S, Glucose, Waveform
 from edge.log.reading import Selection, extent, read
@@ -126,8 +126,12 @@ def episodes(log: Log, selection: Selection) -> list[PastAlarm]:
         recorded = extent(log, Selection(selection.person, start, before), Vitals)
         return recorded[1] if recorded else start
 
-    for stored in read(log, Selection(selection.person), Event):
-        event, kind = stored.entry, stored.entry.alarm
+    for stored in read(log, Selection(selection.person), Event, Admission):
+        if not isinstance(event := stored.entry, Event):
+            for kind in list(active):
+                end(kind, last_seen(stored.wall, kind))
+            continue
+        kind = event.alarm
         if kind in active and (event.state == "raised" or boots[kind] != stored.boot):
             boot_start = stored.wall - (event.time if boots[kind] != stored.boot else 0)
             end(kind, last_seen(boot_start, kind))

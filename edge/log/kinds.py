@@ -26,6 +26,10 @@ def is_named(person: str) -> bool:
     return person != DEVICE and not person.startswith("_")
 
 
+def pseudonym(person: str) -> str | None:
+    return person if is_named(person) else None
+
+
 class Track(msgspec.Struct, frozen=True, omit_defaults=True):
     """One channel of a waveform entry."""
 

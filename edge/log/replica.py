@@ -2,6 +2,7 @@
 
 import logging
 import sqlite3
+import time
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Self
@@ -10,7 +11,14 @@ import msgspec
 
 from edge.entries import Mode
 from edge.errors import UserError
-from edge.log.deleting import delete_person, digest, erase_from_archives, runs, scrub
+from edge.log.deleting import (
+    delete_person,
+    digest,
+    erase_from_archives,
+    erased_through,
+    runs,
+    scrub,
+)
 from edge.log.files import set_aside
 from edge.log.kinds import DEVICE, Tombstone, Waveform
 from edge.log.rows import Record, decode, kind_of
@@ -19,6 +27,7 @@ from edge.log.transfer import Row
 from edge.log.waveforms import unpack
 
 CACHE_KB = 256  # a collector holds hundreds of these open
+SCRUB_RETRY_S = 600
 LATEST_TIME_S = 2**35
 
 logger = logging.getLogger(__name__)
@@ -33,6 +42,7 @@ class Replica:
 
     def __init__(self, path: Path, log_id: str, mode: Mode) -> None:
         self._path, self.id, self.mode = path, log_id, mode
+        self._next_scrub = 0.0
         try:
             self._open()
         except DamagedLog:
@@ -95,7 +105,6 @@ class Replica:
                     self._adopt()
                 if (log.id, log.mode) != (self.id, self.mode):
                     raise _Diverged
-                self._erased = self._erasures()
                 self._scrub()
         except BaseException:
             log.close()
@@ -114,41 +123,33 @@ class Replica:
         logger.warning("The %s log is now %s", why, set_aside(self._path, why))
         self._open()
 
-    def _erasures(self) -> dict[str, int]:
-        """For each erased person's digest, the number up to which they are erased."""
-        return dict(
-            self._log.db.execute(
-                "SELECT json_extract(body, '$.erased') AS erased, max(seq) FROM entries "
-                "WHERE person = ? AND kind = 'tombstone' AND erased NOTNULL GROUP BY erased",
-                [DEVICE],
-            )
-        )
-
     def _add(self, records: dict[int, Record]) -> int:
-        erased = dict(self._erased)
         ranges = list(runs(sorted(records)))
         with explained(self._path):
             with self._log.transaction():
                 new = self._new(records, ranges)
-                for seq, record in new.items():
-                    if record.kind == "tombstone":
-                        tombstone = msgspec.json.decode(record.body, type=Tombstone)
+                erasures = {}
+                for seq in sorted(new):
+                    if new[seq].kind == "tombstone":
+                        tombstone = msgspec.json.decode(new[seq].body, type=Tombstone)
                         ranges += tombstone.ranges
                         if tombstone.erased:
-                            erased[tombstone.erased] = max(erased.get(tombstone.erased, 0), seq)
-                for name, through in erased.items() - self._erased.items():
-                    for path in erase_from_archives(self._path, self.id, name):
-                        logger.error("An erased person may remain in %s: delete it.", path)
-                    delete_person(self._log, self.id, name, through)
+                            erasures[tombstone.erased] = seq
+                for erased, through in erasures.items():
+                    self._erase(erased, through)
                 people = {record.person for record in new.values()}
-                erased_through = {p: erased.get(digest(self.id, p), 0) for p in people}
-                kept = [new[seq] for seq in sorted(new) if seq > erased_through[new[seq].person]]
+                floor = {p: erased_through(self._log, digest(self.id, p)) for p in people}
+                kept = [new[seq] for seq in sorted(new) if seq > floor[new[seq].person]]
                 self._log.insert(kept)
                 for first, last in ranges:
                     self._hold(first, last)
-            self._erased = erased
             self._scrub()
         return len(kept)
+
+    def _erase(self, erased: str, through: int) -> None:
+        for path in erase_from_archives(self._path, self.id, erased):
+            logger.error("An erased person may remain in the damaged %s: delete it.", path)
+        delete_person(self._log, self.id, erased, through)
 
     def _new(self, records: dict[int, Record], ranges: list[tuple[int, int]]) -> dict[int, Record]:
         new = dict(records)
@@ -173,10 +174,13 @@ class Replica:
         self._log.db.execute("INSERT INTO held VALUES (?, ?)", (last, first))
 
     def _scrub(self) -> None:
+        if time.monotonic() < self._next_scrub:
+            return
         try:
             scrub(self._log)
         except (UnusableLog, sqlite3.OperationalError) as error:
             logger.warning("An erasure is unfinished, and will be tried again: %s", error)
+            self._next_scrub = time.monotonic() + SCRUB_RETRY_S
 
 
 def _checked(row: Row) -> Record:

@@ -8,7 +8,7 @@ from edge.entries import Admission, Entry, Mode, Setting, Value
 from edge.errors import UserError
 from edge.log.clock import Clock
 from edge.log.deleting import digest
-from edge.log.kinds import DEVICE, Anchor, Tombstone, is_named
+from edge.log.kinds import DEVICE, Anchor, Tombstone, pseudonym
 from edge.log.rows import Record, decode, is_the_devices, record_of
 from edge.log.state import Translator, latest_entries
 from edge.log.store import Log
@@ -69,7 +69,7 @@ class Session:
     def arrival(self, person: str) -> list[Entry]:
         """What tells the monitor that it is watching this person."""
         return [
-            Admission(self.now().time, person if is_named(person) else None),
+            Admission(self.now().time, pseudonym(person)),
             *self.state(person),
         ]
 

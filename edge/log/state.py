@@ -16,6 +16,8 @@ class Translator:
 
     def __init__(self, log: Log, boot: str, now: Anchor, live: bool) -> None:
         self._timeline = Timeline(log)
+        if live and not now.synced and (own := self._timeline[boot]).synced:
+            now = Anchor(now.time, own.wall(now.time), True)  # it was, earlier in this boot
         self._boot, self._now, self._live = boot, now, live
 
     def __call__(self, entry: Entry, boot: str) -> Entry:

@@ -167,6 +167,7 @@ class Log:
         self.db.execute(f"PRAGMA page_size = {PAGE_BYTES}")
         self.db.enable_wal()
         self.db.execute("PRAGMA synchronous = FULL")
+        self.db.execute("PRAGMA secure_delete = OFF")  # an erasure rebuilds the file instead
         self.db.execute(f"PRAGMA journal_size_limit = {KEPT_WAL_BYTES}")
         if is_new:
             with self.transaction():

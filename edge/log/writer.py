@@ -16,9 +16,9 @@ from edge.entries import Admission, Entry, Mode, Setting, Value
 from edge.errors import UserError
 from edge.log.backlog import Backlog
 from edge.log.clock import Clock, random_boot
-from edge.log.deleting import reclaim, room, scrub
+from edge.log.deleting import freed_bytes, reclaim, scrub
 from edge.log.files import claim, set_aside
-from edge.log.kinds import DEVICE, is_named, new_stretch
+from edge.log.kinds import DEVICE, new_stretch, pseudonym
 from edge.log.rows import Record, kind_of, record_of
 from edge.log.session import News, Session
 from edge.log.settings import StorageSettings
@@ -52,7 +52,7 @@ class Writer:
     ) -> None:
         """`device_settings` are those of the settings file that readers of the log need too."""
         self._path, self._mode, self._clock = path, mode, clock or Clock()
-        self._reserve = (settings or StorageSettings()).reserve_mb * 10**6
+        self._settings = settings or StorageSettings()
         self.boot = self._clock.boot if mode == "live" else random_boot()
         self.fault: str | None = None  # why nothing is being recorded
         self.free_bytes: int | None = None
@@ -198,18 +198,16 @@ class Writer:
         return session
 
     def _meet(self, session: Session) -> None:
-        """Takes the log's person, unless we have one that the log should know."""
+        """Takes the log's person. A new file in place of a damaged one takes ours instead."""
         person = session.log.person
-        if self._person == UNKNOWN:
-            arrival = session.arrival(person)
+        if self._person != UNKNOWN and session.log.last_seq == 0:
+            admission = Admission(session.now().time, pseudonym(self._person))
             with self._changed:
-                self._news += [News(person, entry) for entry in arrival]
-        elif session.log.last_seq == 0:
-            with self._changed:
-                admission = Admission(
-                    session.now().time, self._person if is_named(self._person) else None
-                )
                 self._backlog.put_back([record_of(admission, self._person, self.boot)], [])
+        elif person != self._first_person:
+            news = [News(person, entry) for entry in session.arrival(person)]
+            with self._changed:
+                self._news += news
         self._first_person = person
 
     def _run(self) -> None:
@@ -230,6 +228,8 @@ class Writer:
                 time.sleep(TURN_S)
 
     def _turn(self, session: Session, closing: bool) -> None:
+        if not closing and time.monotonic() >= self._next_disk_check:
+            self._tend_disk(session)
         records: list[Record] = []
         losses: list[Record] = []
         with self._changed:
@@ -250,8 +250,6 @@ class Writer:
         finally:
             self._committing = 0
         self._pass_on_news(session)
-        if not closing and time.monotonic() >= self._next_disk_check:
-            self._tend_disk(session)
 
     def _owned(self, record: Record) -> Record:
         return record._replace(person=self._first_person) if record.person == UNKNOWN else record
@@ -267,15 +265,16 @@ class Writer:
 
     def _tend_disk(self, session: Session) -> None:
         self._next_disk_check = time.monotonic() + DISK_CHECK_S
-        self.free_bytes = shutil.disk_usage(self._path.parent).free
-        if not self._scrubbed:
-            self._scrubbed = True
-            with suppress(UnusableLog, sqlite3.OperationalError):  # the next erasure reports it
+        disk = shutil.disk_usage(self._path.parent)
+        self.free_bytes = disk.free
+        # If the disk is in trouble, the commit that follows reports it.
+        with suppress(UnusableLog, sqlite3.OperationalError):
+            short = disk.free + freed_bytes(session.log) < self._settings.reserve_bytes(disk.total)
+            if short and reclaim(session.log, self.boot, session.now().time):
+                self._next_disk_check = 0.0
+            if not self._scrubbed:
+                self._scrubbed = True
                 scrub(session.log)
-        if room(session.log) < self._reserve and reclaim(
-            session.log, self.boot, session.now().time
-        ):
-            self._next_disk_check = 0.0
 
     def _failed(self, error: Exception) -> None:
         now = time.monotonic()

@@ -1,0 +1,104 @@
+import subprocess
+
+import pytest
+
+from edge.entries import Admission, Event, Note, Setting, Value, Vitals
+from edge.errors import UserError
+from edge.log import writer as writer_module
+from edge.log.changes import append, erase
+from edge.log.kinds import Waveform
+from edge.log.reading import select
+from edge.log.state import current_state
+from edge.log.store import Log
+from edge.log.writer import Writer
+from tests.edge.log.support import bytes_in, query, record, stored, wait_for
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "bed.db"
+
+
+def command(path, *entries, person=None):
+    with Log.open(path, write=True) as log:
+        append(log, entries, person)
+
+
+def keys(entries):
+    return [entry.key or entry.person for entry in entries]
+
+
+def test_only_the_devices_settings_pass_to_the_next_person(path):
+    command(path, Value(0, "age", 50), Setting(0, "device.led_order", "usual"))
+    command(path, Admission(0, "P1"), Value(0, "sex", 1), Setting(0, "limit.spo2_low", 85))
+    with Writer(path, "live") as writer:
+        assert keys(writer.restored) == ["P1", "device.led_order", "value.sex", "limit.spo2_low"]
+    command(path, Admission(0, None))
+    with Writer(path, "live") as writer:
+        assert keys(writer.restored) == [None, "device.led_order"]
+
+
+def test_each_stretch_with_nobody_admitted_stands_apart(path):
+    with Writer(path, "simulated") as writer:
+        record(writer, 1, 30, [Admission(4, "P1"), Admission(15, None), Admission(30, None)])
+    with Log.open(path) as log:
+        people = log.people()
+        assert select(log).person == people[2]  # the last has no data
+    seconds = [sum(s.entry.seconds for s in stored(path, Waveform, person=p)) for p in people]
+    assert seconds == [4, 11, 15, 0]
+    assert people[1] == "P1"
+
+
+def test_a_running_daemon_hears_of_commands_and_switches_when_it_does(path):
+    with Writer(path, "simulated") as writer:
+        record(writer, 1, 9)
+        wait_for(lambda: stored(path, Vitals))
+        record(writer, 10, 12)
+        command(path, Admission(0, "P2"))
+        assert keys(wait_for(writer.poll)) == ["P2"]
+        command(path, Value(0, "diagnosis", 1), person="_first")
+        command(path, Value(0, "age", 61))
+        [value] = wait_for(writer.poll)
+        assert (value.name, 0 <= value.time <= 12) == ("age", True)
+        record(writer, 13, 14)
+    assert [len(stored(path, Vitals, person=p)) for p in ("_first", "P2")] == [12, 2]
+
+
+def test_a_returning_person_gets_their_values_back_but_no_old_alarm(path):
+    with Writer(path, "simulated") as writer:
+        writer.add([Admission(1, "P1"), Value(1, "age", 60), Event(1, "fall", "raised", "high")])
+        writer.add([Admission(2, "P2")])
+        wait_for(lambda: stored(path, Admission, person="P2"))
+        writer.add([Admission(3, "P1")])
+        assert wait_for(writer.poll) == [Value(1, "age", 60)]
+    with Log.open(path) as log:
+        assert keys(current_state(log)) == ["value.age"]
+
+
+def test_an_unknown_person_is_refused_and_nothing_is_added(path):
+    command(path, Admission(0, "P1"))
+    before = query(path, "SELECT * FROM entries")
+    with pytest.raises(UserError, match=r"'P9'.*P1"):
+        command(path, Value(0, "diagnosis", 1), person="P9")
+    assert query(path, "SELECT * FROM entries") == before
+
+
+def test_erasing_leaves_no_byte_even_while_the_daemon_records(path, monkeypatch):
+    monkeypatch.setattr(writer_module, "BATCH_S", 10)
+    notes = [Note(second, "secret words") for second in range(110, 900, 7)]
+    with Writer(path, "simulated") as writer:
+        record(writer, 1, 900, [Admission(100, "Withdrawn7"), *notes])
+        wait_for(lambda: len(stored(path, Note)) == len(notes))
+        wave = stored(path, Waveform)[5].data[100:140]
+        last = query(path, "SELECT max(seq) FROM entries")[0][0]
+        with Log.open(path, write=True) as log:
+            assert erase(log, "Withdrawn7") > 900
+        record(writer, 901, 903, [Note(902, "secret words")])  # before the daemon has heard
+        assert keys(wait_for(writer.poll)) == [None]
+        record(writer, 904, 905)
+        wait_for(lambda: writer.backlog <= 3)
+        copy = subprocess.run(["cat", *path.parent.glob("bed.db*")], capture_output=True).stdout
+    for left in (copy, bytes_in(path.parent)):
+        assert not any(trace in left for trace in (b"Withdrawn7", b"secret words", wave))
+    assert len(stored(path, Vitals, person="_first")) == 100
+    assert stored(path, Vitals)[0].seq > last

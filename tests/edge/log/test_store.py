@@ -1,0 +1,105 @@
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from edge.entries import Admission, Event, Note, Value, Vitals
+from edge.errors import UserError
+from edge.log.changes import append
+from edge.log.files import archived, find_log
+from edge.log.kinds import Waveform
+from edge.log.store import Log
+from edge.log.waveforms import unpack
+from edge.log.writer import Writer
+from edge.settings import Settings
+from tests.edge.log.support import NOON, frame, query, record, stored
+
+
+def test_plain_sqlite_reads_it_and_only_its_owner_may(tmp_path):
+    path = tmp_path / "data" / "bed.db"
+    with Writer(path, "simulated") as writer:
+        record(writer, 1, 20)
+        assert {file.stat().st_mode & 0o077 for file in (path.parent, *path.parent.iterdir())} == {
+            0
+        }
+    [(body,)] = query(path, "SELECT body FROM entries WHERE kind = 'vitals' AND time = 3")
+    assert json.loads(body)["values"] == {"heart_rate": 70}
+    assert query(path, "SELECT strict FROM pragma_table_list('entries')") == [(1,)]
+
+
+def test_the_daemon_does_not_load_pandas_and_others_still_can():
+    code = "import sys, edge.log.writer; assert 'pandas' not in sys.modules; import pandas"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [("PRAGMA user_version = 2", "newer"), ("PRAGMA application_id = 7", "another program")],
+)
+def test_a_file_that_is_not_ours_to_change_is_refused_untouched(tmp_path, change, cause):
+    path = tmp_path / "bed.db"
+    Log.open(path, write=True).close()
+    query(path, change)
+    before = path.read_bytes()
+    with pytest.raises(UserError, match=cause):
+        Writer(path, "live")
+    assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize("intact_bytes", [0, 2048])
+def test_a_corrupt_log_is_set_aside_and_recording_goes_on(tmp_path, intact_bytes):
+    path = tmp_path / "bed.db"
+    with Writer(path, "simulated") as writer:
+        record(writer, 1, 20)
+    damaged = path.read_bytes()[:intact_bytes].ljust(path.stat().st_size, b"\x55")
+    path.write_bytes(damaged)
+    with Writer(path, "simulated") as writer:
+        assert writer.fault is None
+        record(writer, 1, 5)
+    assert [earlier.read_bytes() for earlier in archived(path)] == [damaged]
+    assert len(stored(path, Vitals)) == 5
+
+
+def test_first_samples_fix_the_mode(tmp_path):
+    path = tmp_path / "bed.db"
+    with Log.open(path, write=True) as log:
+        append(log, [Value(0, "age", 60)])
+    Writer(path, "live").close()
+    with Writer(path, "replay") as writer:
+        assert writer.restored[-1].value == 60
+        assert -writer.restored[-1].time < 3600
+        record(writer, 1, 2)
+    with pytest.raises(UserError, match="holds replayed data"):
+        Writer(path, "live")
+
+
+def test_one_daemon_at_a_time(tmp_path):
+    with Writer(tmp_path / "bed.db", "live"), pytest.raises(UserError, match="Another monitor"):
+        Writer(tmp_path / "bed.db", "live")
+    Writer(tmp_path / "bed.db", "live").close()
+
+
+def test_reading_commands_take_the_only_log(tmp_path):
+    Log.open(tmp_path / "a.db", write=True).close()
+    assert find_log(Settings(data_dir=tmp_path)).name == "a.db"
+    Log.open(tmp_path / "b.db", write=True).close()
+    assert find_log(Settings("b", tmp_path)).name == "b.db"
+    with pytest.raises(UserError, match="--device: a, b"):
+        find_log(Settings(data_dir=tmp_path))
+
+
+def test_a_log_of_format_1_is_read_and_continued(tmp_path):
+    path = Path(shutil.copy(Path(__file__).with_name("format_1.sqlite"), tmp_path / "bed.db"))
+    with Writer(path, "simulated") as writer:
+        assert writer.restored[0] == Admission(0, "P1")
+        assert [e.value for e in writer.restored if isinstance(e, Value)] == [60]
+        record(writer, 1, 1)
+    assert len(stored(path, Vitals)) == 21
+    assert [s.wall - NOON for s in stored(path, Event)] == [12]
+    assert stored(path, Note)[0].entry.text == "slept well"
+    first = stored(path, Waveform)[0]
+    samples = unpack(first.entry, first.data)["ecg"][:250]
+    assert samples == pytest.approx(frame(1).traces["ecg"].samples, abs=0.001)
