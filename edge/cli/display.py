@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from edge.cli.options import with_settings
+from edge.cli.options import log_to_stderr, with_settings
 
 if TYPE_CHECKING:
     from edge.settings import Settings
@@ -43,6 +43,7 @@ def command(settings: "Settings", broker: str | None, **options: Any) -> None:
 
     from edge.display.server import serve_display
 
+    log_to_stderr()
     given = {name: value for name, value in options.items() if value is not None}
     display = replace(settings.display, **given)
     mqtt = replace(settings.mqtt, broker=broker or settings.mqtt.broker)

@@ -1,9 +1,10 @@
 """What was last heard from each device, and its line in the ward view."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import msgspec
 
+from edge.display.delay import Delay
 from edge.entries import Mode, Priority
 from edge.mqtt.messages import AlarmsMessage, Message, StatusMessage, Vital, VitalsMessage
 from edge.second import ActiveAlarm, News2
@@ -39,6 +40,7 @@ class Bed:
 
     device: str
     found: float
+    delay: Delay = field(default_factory=Delay)
     vitals: VitalsMessage | None = None
     vitals_at: float | None = None
     alarms: AlarmsMessage | None = None

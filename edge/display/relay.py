@@ -99,8 +99,9 @@ class Relay:
         device, topic = topics.split(received.topic) or ("", "")
         if topic not in self._kinds or (received.retained and topic != topics.STATUS):
             return
-        if topic == topics.STATUS and not received.payload:
-            self._loop.call_soon_threadsafe(self._beds.pop, device, None)
+        if not received.payload:  # it clears a retained message
+            if topic == topics.STATUS:
+                self._loop.call_soon_threadsafe(self._beds.pop, device, None)
             return
         try:
             message = messages.decode(received.payload, self._kinds[topic])
@@ -120,6 +121,9 @@ class Relay:
                 self._complain(f"Ignored {device}: a display shows at most {MAX_DEVICES} devices.")
                 return
             self._beds[device] = Bed(device, found=now)
+        if self._beds[device].delay.too_long(message, now):
+            self._complain(f"Ignored a message from {device} that was held up on the way.")
+            return
         self._beds[device].hear(message, now, time.time())
         if watching := [viewer for viewer in self.viewers if viewer.device == device]:
             text = envelope(topic, message)

@@ -10,7 +10,7 @@ import { gravest } from "./priority.js";
 export class PauseControl {
   #label = html("span");
   #button = html("button.pause", { onclick: () => this.#press() }, icon("paused"), this.#label);
-  #reset = html("button.reset", { hidden: true, onclick: () => this.#state.act("reset") },
+  #reset = html("button.reset", { onclick: () => this.#state.act("reset") },
     icon("reset"), html("span", "Reset"));
   #hush = { until: 0, keys: new Set() };
   #state;
@@ -53,7 +53,7 @@ export class PauseControl {
     } else {
       this.#offer("Pause alarm", null, mayCommand, () => state.act("pause"));
     }
-    this.#reset.hidden = !(mayCommand && monitor.active.some((alarm) => alarm.latched));
+    this.#reset.disabled = !(mayCommand && monitor.active.some((alarm) => alarm.latched));
     return gravest([ownSound, monitor?.sound, monitor?.sound_test && "medium", elsewhere]);
   }
 

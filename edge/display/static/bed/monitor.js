@@ -7,6 +7,8 @@ import { Trace } from "../waves/trace.js";
 import { tile, whyBlank } from "./tile.js";
 
 const MIN_FRAME_MS = 28; // 30 frames a second look smooth, and spare a Pi
+// Few set-ups have these, so they take room only while they have a value.
+const OPTIONAL = ["glucose", "st_level", "posture"];
 
 function whyNoTrace(reading) {
   if (reading.derived_from) return "No airflow sensor";
@@ -17,7 +19,7 @@ export function monitorView(home) {
   const traces = Object.entries(TRACES).map(([name, kind]) => new Trace(name, kind));
   const large = ["heart_rate", "spo2", "breathing_rate"].map((name) => tile(name));
   const small = Object.fromEntries(
-    ["systolic", "pulse_rate", "temperature", "glucose", "st_level", "posture"]
+    ["systolic", "pulse_rate", "temperature", ...OPTIONAL]
       .map((name) => [name, tile(name, name === "systolic" && `${home}/cuff`)]));
   const rows = traces.map((trace, index) => html("div.row", trace.element, large[index].element));
   const element = html("div.monitor", rows,
@@ -41,8 +43,7 @@ export function monitorView(home) {
       trace.explain(reading ? whyNoTrace(reading) : whyBlank(bed.alarms, lost));
       if (reading) rows[index].classList.toggle("unfitted", reading.reason === "no_sensor");
     });
-    // Few people have these, so they take room only while they have a value.
-    for (const name of ["glucose", "st_level"]) small[name].element.hidden = vitals?.[name].value == null;
+    for (const name of OPTIONAL) small[name].element.hidden = vitals?.[name].value == null;
   }
 
   return {

@@ -12,8 +12,10 @@ import { Bed } from "./bed.js";
 import { monitorView, summaryStrip } from "./monitor.js";
 import { modeBadge, notices } from "./notices.js";
 
+const NO_OTHERS = { alarms: [], own: [], sound: null };
+
 export class BedScreen {
-  #ward = { devices: 1, rows: [] };
+  #ward = null;
   #view = null;
   #name = "";
   #page = html("div.page");
@@ -70,10 +72,10 @@ export class BedScreen {
   refresh(now) {
     const { bed } = this;
     const lost = this.#lostAlarm(now);
-    const others = wardAlarms(this.link.fault(now) ? [] : this.#ward.rows);
+    const others = this.#ward && !this.link.fault(now) ? wardAlarms(this.#ward.rows) : NO_OTHERS;
     const own = lost ? [lost] : [];
     bed.active = [...own, ...(bed.alarms?.active ?? [])].sort(byGravity);
-    this.showIdentity(bed.device, bed.person, bed.mode, !setup.device && this.#ward.devices > 1);
+    this.showIdentity(bed.device, bed.person, bed.mode, !setup.device && this.#ward?.devices > 1);
     this.#monitor.update(bed, lost);
     this.#strip.update(bed, lost);
     this.noticeBoard.update();

@@ -38,7 +38,7 @@ export function patientForm(bed, { reopen }) {
       fields.push(valueField(name, values[name]));
       return fields.at(-1);
     }
-    const [person, ...others] = Object.entries(GROUPS).map(([title, names]) =>
+    const [person, blood, clinic] = Object.entries(GROUPS).map(([title, names]) =>
       card(title, html("div.fields", names.map((name) => field(name).element))));
     const pain = field("chest_pain");
     const painCard = card("Chest pain in recent months",
@@ -46,7 +46,8 @@ export function patientForm(bed, { reopen }) {
       html("p.hint", "If there has been any, answer all three. For pain now, call for help."),
       chestPainQuestions(pain.input));
     const save = changeTracker(fields);
-    return html("div", unitSwitch(reopen), form([person, painCard, others], "Save",
+    const cards = [html("div.columns", person, blood), painCard, clinic];
+    return html("div", unitSwitch(reopen), form(cards, "Save",
       () => save((changed) => bed.command("enter", { values: changed }))));
   });
 }

@@ -26,5 +26,5 @@ export function readingsForm(bed, { reopen }) {
   }
 
   const cards = groups.map(([title, each]) => card(title, html("div.fields", each.map((f) => f.element))));
-  return { element: html("div", unitSwitch(reopen), form(cards, "Record as of now", record)) };
+  return { element: html("div", unitSwitch(reopen), form(html("div.columns", cards), "Record as of now", record)) };
 }

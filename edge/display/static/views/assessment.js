@@ -32,7 +32,7 @@ function inputRow([name, input]) {
   const known = value !== null;
   const origin = known ? [SOURCES[source], age === null ? "age unknown" : ago(age)].join(", ")
     : reasonText(reason);
-  return [labelOf(name), known ? spoken(name, value) : DASHES, html("small", origin), effectText(input)];
+  return [[labelOf(name), html("small.origin", origin)], known ? spoken(name, value) : DASHES, effectText(input)];
 }
 
 function estimate({ probability, range, needs, reason, meaning, population }, home) {
@@ -61,7 +61,7 @@ export function assessmentView(bed, { home }) {
   const showModel = redrawing(model, (prediction, why) =>
     (prediction ? estimate(prediction, home) : [html("p.score", DASHES), html("p", why)]));
   const showInputs = redrawing(inputs, (prediction) => prediction && card(null,
-    table(["Input", "Value", "Source", "Effect"], Object.entries(prediction.inputs).map(inputRow))));
+    table(["Input, source and age", "Value", "Effect"], Object.entries(prediction.inputs).map(inputRow))));
   const showScore = redrawing(score, (news2) => news2Card(news2, home));
   const outcome = outcomeLine();
 

@@ -72,15 +72,17 @@ function trendRow(name, trends, ticks, bedside) {
   /** The value at a time, or with null the range of all. */
   function point(time) {
     const reach = SPOT_REACH * (trends.end - trends.start);
-    const values = () => (lines.length ? [nearest(lines, time, trends.step_s)]
-      : spots.map((series) => nearest(series, time, reach)));
+    const values = () =>
+      spots.map((series) => nearest(lines, time, trends.step_s) ?? nearest(series, time, reach));
     const text = time === null ? range.map(unit.text).join("–") : values().map(unit.text).join("/");
     setText(figure, text.startsWith(DASHES) ? DASHES : text);
   }
 
   point(null);
+  const site = bedside?.temperature_site;
+  const mixed = name === "temperature" && site === "skin" && spots[0].length > 0;
   const element = html(`div.trend.${name}`,
-    html("div", html("h2", vitalLabel(name, bedside?.temperature_site)), figure, html("span.unit", unit.name)),
+    html("div", html("h2", mixed ? "Skin temp., • body" : vitalLabel(name, site)), figure, html("span.unit", unit.name)),
     html("div.area", chart(trends, [axis[0] - margin, axis[1] + margin], { lines, spots, rules, ticks })),
     html("div.axis", html("span", unit.text(axis[1])), html("span", unit.text(axis[0]))));
   return { element, point };

@@ -19,7 +19,7 @@ export function alarmsOf({ device, silent, alarms, status, last_seen_s: age }) {
 
 export function wardAlarms(rows) {
   const silent = new Set(rows.filter((row) => row.silent).map((row) => row.device));
-  for (const device of acknowledged) if (rows.length && !silent.has(device)) acknowledged.delete(device);
+  for (const device of acknowledged) if (!silent.has(device)) acknowledged.delete(device);
   const open = rows.filter((row) => !acknowledged.has(row.device));
   const alarms = open.flatMap((row) =>
     alarmsOf(row).map((alarm) => ({ ...alarm, label: `${row.device}: ${alarm.label}` })));

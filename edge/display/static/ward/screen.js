@@ -55,15 +55,21 @@ export class WardScreen {
     }
     const ward = wardAlarms(this.#rows);
     if (this.#rows !== this.#drawn) this.#draw();
+    this.#acknowledge.disabled = Boolean(fault);
     const lost = fault && [{ ...fault, key: "lost", priority: "high" }];
     return {
       title: "Ward",
       alarms: lost || ward.alarms,
-      quiet: acknowledged.size ? `No new alarms · ${acknowledged.size} silent` : "No alarms",
+      quiet: this.#quietText(),
       href: "#/ward",
       own: lost || ward.own,
       elsewhere: ward.sound,
     };
+  }
+
+  #quietText() {
+    if (!this.#rows.length) return "Waiting for a monitor…";
+    return acknowledged.size ? `No new alarms · ${acknowledged.size} silent` : "No alarms";
   }
 
   #draw() {
