@@ -28,7 +28,7 @@ class Record:
     flutter: list[tuple[float, float]] = field(default_factory=list)
     atrial_fibrillation: list[tuple[float, float]] = field(default_factory=list)
     diagnosis: str = ""
-    fold: int = 0  # the cross-validation model of this number has not seen the patient
+    fold: int | None = None  # which held-out network has not seen the patient; None if none has
 
     @property
     def duration(self) -> float:
@@ -39,7 +39,7 @@ def held_out_weights(fold: int) -> Path:
     return Path(__file__).parents[1] / "signal_models" / "held_out" / f"ecg_fold_{fold}.npz"
 
 
-def read(path: Path, annotator: str | None = None, fold: int = 0) -> Record:
+def read(path: Path, annotator: str | None = None, fold: int | None = None) -> Record:
     stem = str(path.with_suffix(""))
     stored = wfdb.read_record(stem, layout="uniform")
     record = Record(path.stem, stored.signals.values.T, stored.metadata.fs, fold=fold)
