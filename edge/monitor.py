@@ -194,14 +194,18 @@ class Monitor:
 
     def _bedside(self, live: dict[str, Reading]) -> Bedside:
         found, patient = self._found, self._patient
-        qualities = {"ecg": found.ecg, "pulse": found.pulse, "breath": found.breathing}
+        qualities = {
+            "ecg": found.ecg.quality,
+            "pulse": found.pulse.quality,
+            "breath": found.breathing.quality,
+        }
         pressure = found.cuff.pressure.value
         return Bedside(
             person=patient.person,
             values=patient.record.current(self.now),
             limits=msgspec.structs.asdict(patient.limits_in_force()),
             news2=patient.record.news2(self.now, live),
-            quality={name: round(float(signal.quality), 2) for name, signal in qualities.items()},
+            quality={name: round(float(quality), 2) for name, quality in qualities.items()},
             temperature_site=self._settings.temperature_site,
             cuff_mmhg=None if pressure is None else round(float(pressure), 1),
             cuff_guidance=found.cuff.guidance,

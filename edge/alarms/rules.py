@@ -20,6 +20,7 @@ BREATHING_PAUSE_S = 10  # the shortest apnoea that sleep medicine counts
 # Nobody stops breathing for this long with a normal SpO2: the cannula is off.
 LONGEST_SILENT_APNOEA_S = 120
 UNWATCHED_S = 60
+PULSE_GONE_S = 4
 CUFF_LONGEST_S = 180
 CUFF_HIGHEST_MMHG = 300
 _PULSE_GONE = ("no_pulse", "flat")
@@ -73,6 +74,7 @@ class AlarmRules:
         self._rhythm = RhythmRules()
         self._heart_seen: int | None = None
         self._had_pulse = False
+        self._pulse_gone_s = 0
         self._inflated_s = 0
 
     def step(self, found: Findings, context: Context) -> Verdicts:
@@ -118,7 +120,12 @@ class AlarmRules:
         reason = found.pulse.pulse_rate.reason
         if reason == "probe_off":
             verdicts["probe_off"] = loose
-        if reason in _PULSE_GONE and self._had_pulse and not found.cuff.inflated:
+        if reason is None or reason == "probe_off" or found.cuff.inflated:
+            self._had_pulse, self._pulse_gone_s = reason is None, 0
+        elif reason in _PULSE_GONE and self._had_pulse:
+            self._pulse_gone_s += 1
+        # Once the last beat has left the window, a pulseless finger is only noise.
+        if reason in _PULSE_UNREADABLE and self._pulse_gone_s >= PULSE_GONE_S:
             beating = found.ecg.heart_rate.value is not None
             verdicts["pulse_lost"] = Holds(priority=None if beating else "high")
         elif reason is not None:
@@ -127,7 +134,6 @@ class AlarmRules:
         trouble = next((r for r in (reason, oximetry) if r in _PULSE_UNREADABLE), None)
         if trouble and "pulse_lost" not in context.raised:
             verdicts["pulse_unreadable"] = Holds(REASONS[trouble].lower(), loose.priority)
-        self._had_pulse = reason is None or (self._had_pulse and reason != "probe_off")
         return verdicts
 
     def _cuff(self, found: Findings, limits: Limits) -> Verdicts:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from edge.cli.analyze import recording_options
 from edge.cli.options import log_to_stderr, with_settings
 
 if TYPE_CHECKING:
@@ -31,8 +32,7 @@ def _speed(_context: click.Context, _option: click.Parameter, text: str) -> floa
     help="Run the real drivers on fake chips. A scenario's name or file; default: normal.",
 )
 @click.option("--replay", metavar="RECORDING", type=Path, help="Play a WFDB, EDF or CSV file.")
-@click.option("--channel", "channels", multiple=True, metavar="ecg=NAME", help="As in analyze.")
-@click.option("--rate", type=float, metavar="HZ", help="As in analyze.")
+@recording_options
 @click.option(
     "--speed", default="1", metavar="N|max", callback=_speed, help="Times real time. Default: 1."
 )
@@ -48,7 +48,7 @@ def command(
     settings: "Settings",
     simulate: str | None,
     replay: Path | None,
-    channels: tuple[str, ...],
+    channels: dict[str, str],
     rate: float | None,
     speed: float | None,
     duration: float | None,
@@ -81,9 +81,9 @@ def command(
     if broker:
         settings = replace(settings, mqtt=replace(settings.mqtt, broker=broker))
     if replay:
-        from sensors.recordings import open_recording, parse_channels
+        from sensors.recordings import open_recording
 
-        run = runs.replayed(open_recording(replay, parse_channels(channels), rate), speed, duration)
+        run = runs.replayed(open_recording(replay, channels, rate), speed, duration)
     elif simulate is not None:
         run = runs.simulated(settings.sensors, simulate, speed, duration)
     else:

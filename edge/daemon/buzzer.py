@@ -3,11 +3,17 @@
 import logging
 import threading
 import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from edge import commands
 from edge.entries import Priority
 from edge.second import AlarmState
 from edge.settings import BuzzerSettings
+from sensors.board import lgpio_pins
+
+if TYPE_CHECKING:
+    from gpiozero import Factory
 
 # (seconds on, seconds off) for each pulse; the last pause is the time between bursts.
 _HALF_HIGH = ((0.15, 0.1), (0.15, 0.1), (0.15, 0.35), (0.15, 0.1))
@@ -22,7 +28,9 @@ logger = logging.getLogger(__name__)
 
 
 class Buzzer:
-    def __init__(self, settings: BuzzerSettings) -> None:
+    def __init__(
+        self, settings: BuzzerSettings, pins: Callable[[], "Factory"] = lgpio_pins
+    ) -> None:
         self._settings = settings
         self._sound: Priority | None = None
         self._told_at = time.monotonic()
@@ -33,25 +41,25 @@ class Buzzer:
         self.error: str | None = None
         if settings.pin is not None or settings.button_pin is not None:
             try:
-                self._open()
-            except Exception as error:  # each GPIO back end raises kinds of its own
-                self.error = f"{type(error).__name__}: {error}"
+                self._open(pins())
+            except Exception as error:  # lgpio's and gpiozero's errors share no other base
+                self.error = str(error)
                 logger.error("The buzzer or its button cannot be used: %s", self.error)
 
-    def _open(self) -> None:
+    def _open(self, pins: "Factory") -> None:
         from gpiozero import Button, DigitalOutputDevice, PWMOutputDevice
 
         settings = self._settings
         if settings.pin is not None:
             self._output = (
-                PWMOutputDevice(settings.pin, frequency=TONE_HZ)
+                PWMOutputDevice(settings.pin, frequency=TONE_HZ, pin_factory=pins)
                 if settings.passive
-                else DigitalOutputDevice(settings.pin)
+                else DigitalOutputDevice(settings.pin, pin_factory=pins)
             )
             self._thread = threading.Thread(target=self._play, name="buzzer", daemon=True)
             self._thread.start()
         if settings.button_pin is not None:
-            self._button = button = Button(settings.button_pin, bounce_time=0.05)
+            self._button = button = Button(settings.button_pin, bounce_time=0.05, pin_factory=pins)
             button.when_pressed = lambda: self._pressed.set()
 
     def follow(self, alarms: AlarmState) -> None:

@@ -34,10 +34,14 @@ def live(settings: SensorSettings, duration: float | None) -> Run:
 def simulated(
     settings: SensorSettings, scenario: str, speed: float | None, duration: float | None
 ) -> Run:
-    from sensors.fake import start_simulated
+    from sensors.fake import load_scenario, start_simulated
 
-    def open_source(_stored: Stored) -> Source:
-        return Restarting(lambda left: start_simulated(settings, scenario, speed, left), duration)
+    script = load_scenario(scenario)
+
+    def open_source(stored: Stored) -> Source:
+        return Restarting(
+            lambda left: start_simulated(settings, script, speed, left, stored), duration
+        )
 
     return Run("simulated", speed == 1, open_source)
 

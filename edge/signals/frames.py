@@ -129,13 +129,13 @@ class _Stream:
             kernel = _anti_alias(round(self.rate), self.target)
             half = len(kernel) // 2
             padded = np.concatenate((values[:1].repeat(half), values, values[-1:].repeat(half)))
-            values = np.convolve(padded, kernel, "valid")
+            values = np.convolve(padded, kernel, "valid").astype(np.float32)
         grid = (start + self.offsets).round(6)
         samples = np.interp(grid, times, values).astype(np.float32)
-        # The edge samples stand for one period, no longer.
-        period = 1 / self.rate
-        if times[0] - period > grid[0] or times[-1] + period <= grid[-1]:
-            samples[(grid < times[0] - period) | (grid >= times[-1] + period)] = np.nan
+        # The first and last samples stand for their own period, no longer.
+        known_from, known_until = times[0] - 0.5 / self.rate, times[-1] + 0.999 / self.rate
+        if grid[0] < known_from or grid[-1] > known_until:
+            samples[(grid < known_from) | (grid > known_until)] = np.nan
         return samples
 
 

@@ -1,16 +1,10 @@
 """Atrial fibrillation: intervals that follow no pattern, and no P wave that repeats."""
 
-import math
 from collections import deque
-from itertools import pairwise
-from statistics import median
 from typing import NamedTuple
 
-import numpy as np
-
 from edge.signals.ecg.conditioning import RATE, Wave
-from edge.signals.ecg.detector import BEFORE, Complex
-from edge.signals.ecg.findings import Beat
+from edge.signals.ecg.detector import BEFORE
 
 WINDOW_S = 30.0
 EVERY_S = 2

@@ -1,5 +1,4 @@
 import pytest
-from gpiozero import Device
 from gpiozero.pins.mock import MockFactory, MockPWMPin
 
 from edge import commands
@@ -14,9 +13,8 @@ ASYSTOLE = ActiveAlarm("asystole", "Asystole", "high", False, 0)
 
 
 @pytest.fixture
-def pins(monkeypatch):
+def pins():
     factory = MockFactory(pin_class=MockPWMPin)
-    monkeypatch.setattr(Device, "pin_factory", factory)
     yield factory
     factory.close()
 
@@ -28,7 +26,7 @@ def pulses(pin):
 @pytest.mark.parametrize("passive", [False, True])
 def test_a_medium_alarm_sounds_three_pulses_and_ends_silent(pins, passive, monkeypatch):
     monkeypatch.setattr(buzzer_module, "UNTENDED_S", 600)
-    buzzer = Buzzer(BuzzerSettings(pin=18, passive=passive))
+    buzzer = Buzzer(BuzzerSettings(pin=18, passive=passive), lambda: pins)
     buzzer.follow(AlarmState(sound="medium"))
     pin = pins.pin(18)
     wait_until(lambda: pulses(pin) == 3 and not pin.state)
@@ -38,7 +36,7 @@ def test_a_medium_alarm_sounds_three_pulses_and_ends_silent(pins, passive, monke
 
 def test_a_frozen_loop_sounds_by_itself(pins, monkeypatch):
     monkeypatch.setattr(buzzer_module, "UNTENDED_S", 0.1)
-    buzzer = Buzzer(BuzzerSettings(pin=18))
+    buzzer = Buzzer(BuzzerSettings(pin=18), lambda: pins)
     assert wait_until(lambda: pulses(pins.pin(18)) >= 5)
     buzzer.close()
 
@@ -48,7 +46,7 @@ def test_a_frozen_loop_sounds_by_itself(pins, monkeypatch):
     [((), commands.SoundTest()), ((FALL,), commands.Reset()), ((ASYSTOLE, FALL), commands.Pause())],
 )
 def test_the_button_tests_resets_or_pauses(pins, active, expected):
-    buzzer = Buzzer(BuzzerSettings(button_pin=16))
+    buzzer = Buzzer(BuzzerSettings(button_pin=16), lambda: pins)
     assert buzzer.pressed(AlarmState(active)) == []
     pins.pin(16).drive_low()
     assert buzzer.pressed(AlarmState(active)) == [expected]
@@ -57,6 +55,6 @@ def test_the_button_tests_resets_or_pauses(pins, active, expected):
 
 
 def test_a_pin_that_cannot_be_used_is_reported_not_fatal(pins):
-    buzzer = Buzzer(BuzzerSettings(pin=18, button_pin=18))
+    buzzer = Buzzer(BuzzerSettings(pin=18, button_pin=18), lambda: pins)
     assert "already in use" in buzzer.error
     buzzer.close()

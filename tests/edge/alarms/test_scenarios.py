@@ -1,0 +1,145 @@
+"""Alarms for a simulated patient, from the chips' registers to the alarm board."""
+
+import pytest
+
+from edge import commands
+from tests.edge.bedside import Bed
+
+ECG, OXIMETER = ["ad8232"], ["max30102"]
+
+
+def test_a_well_patient_raises_nothing():
+    bed = Bed("normal")
+    bed.until(400)
+    assert bed.raised() == {}
+
+
+@pytest.mark.parametrize("fitted", [None, ECG], ids=["six sensors", "ECG alone"])
+@pytest.mark.parametrize(
+    ("change", "alarm"),
+    [
+        ({"rhythm": "asystole"}, "asystole"),
+        ({"rhythm": "vf"}, "ventricular_fibrillation"),
+        ({"rhythm": "vt", "heart_rate": 170}, "ventricular_tachycardia"),
+        ({"heart_rate": 45}, "bradycardia"),
+        ({"heart_rate": 130}, "tachycardia"),
+        ({"heart_rate": 32}, "extreme_bradycardia"),
+        ({"heart_rate": 165}, "extreme_tachycardia"),
+    ],
+)
+def test_heart_alarms_come_within_ten_seconds(change, alarm, fitted):
+    bed = Bed([{"at": 30, **change}], fitted)
+    bed.until(90)
+    assert 30 < bed.raised()[alarm] <= 40
+    assert not next(a for a in bed.monitor.alarms().active if a.kind == alarm).latched
+
+
+@pytest.mark.parametrize(("rate", "alarm"), [(32, "extreme_bradycardia"), (130, "tachycardia")])
+def test_the_pulse_alone_raises_rate_alarms(rate, alarm):
+    bed = Bed([{"at": 30, "heart_rate": rate}], OXIMETER)
+    bed.until(50)
+    assert alarm in bed.active()
+
+
+def test_a_pulse_that_stops_with_no_ecg_is_a_high_alarm():
+    bed = Bed([{"at": 30, "rhythm": "asystole"}], OXIMETER)
+    bed.until(55)
+    assert bed.active()["pulse_lost"] == "high"
+
+
+@pytest.mark.parametrize("trouble", [{"leads": "off"}, {"leads": "chatter"}, {"leads": "dry"}])
+@pytest.mark.parametrize("fitted", [None, ECG], ids=["six sensors", "ECG alone"])
+def test_trouble_with_the_leads_is_one_technical_alarm(trouble, fitted):
+    bed = Bed([{"at": 30, "lasts": 40, **trouble}], fitted)
+    assert bed.until(60).readings["heart_rate"].value is None
+    bed.until(100)
+    assert set(bed.raised()) <= {"leads_off", "ecg_unreadable"}
+    assert bed.raised()
+    assert bed.active() == {}
+
+
+def test_a_lead_that_stays_off_grows_louder_only_if_nothing_else_watches_the_heart():
+    for fitted, priority in ((None, "low"), (ECG, "medium")):
+        bed = Bed([{"at": 30, "leads": "off"}], fitted)
+        bed.until(120)
+        assert bed.active() == {"leads_off": priority}
+
+
+def test_asystole_outlasts_the_leads_coming_off():
+    bed = Bed([{"at": 30, "rhythm": "asystole"}, {"at": 45, "leads": "off"}], ECG)
+    assert bed.until(200).alarms.sound == "high"
+
+
+def test_a_desaturation_alarms_by_its_depth_and_stays_if_the_probe_falls_off():
+    steps = [{"at": 20, "spo2": 86}, {"at": 60, "spo2": 65}, {"at": 90, "finger": False}]
+    bed = Bed(steps)
+    bed.until(55)
+    assert bed.active() == {"low_spo2": "medium"}
+    assert "order unconfirmed" in bed.until(85).alarms.active[0].detail
+    bed.until(150)
+    assert bed.active() == {"low_spo2": "high", "probe_off": "low"}
+
+
+def test_a_patient_who_lives_at_88_sleeps_once_the_limit_is_theirs():
+    bed = Bed([{"spo2": 88}])
+    bed.command(commands.SetLimits({"spo2_low": 85}))
+    bed.until(120)
+    assert bed.raised() == {}
+
+
+def test_a_cuff_on_the_same_arm_raises_no_pulse_alarm():
+    bed = Bed([{"cuff_on_probe_arm": True}, {"at": 20, "event": "cuff"}])
+    bed.until(120)
+    assert bed.raised() == {}
+
+
+def test_a_cuff_left_inflated_alarms():
+    bed = Bed([{"at": 5, "over": 5, "cuff_held": 120}])
+    bed.until(200)
+    assert bed.active()["cuff_too_long"] == "high"
+
+
+def test_apnoea_grows_from_a_note_to_a_high_alarm():
+    bed = Bed([{"at": 60, "lasts": 45, "breathing_rate": 0}])
+    assert bed.until(76).alarms.sound is None
+    assert bed.active() == {"apnoea": "low"}
+    assert bed.until(86).alarms.sound == "high"
+    bed.until(125)
+    assert "apnoea" not in bed.active()
+
+
+@pytest.mark.parametrize("off_at", [0, 60])
+def test_a_cannula_off_the_face_is_never_nothing(off_at):
+    bed = Bed([{"at": off_at, "cannula": False}])
+    for time in range(off_at + 30, 240, 10):
+        bed.until(time)
+        assert bed.active().keys() & {"apnoea", "no_airflow"}
+    assert bed.active() == {"no_airflow": "medium"}
+
+
+def test_cool_skin_is_no_alarm_but_a_cool_body_is():
+    for site, expected in (("skin", {}), ("armpit", {"low_temperature": "medium"})):
+        bed = Bed([{"temperature": 34.5}], ["ds18b20"], temperature_site=site)
+        bed.until(400)
+        assert bed.active() == expected
+
+
+@pytest.mark.parametrize(
+    ("scenario", "alarm"),
+    [("fall", "fall"), ("af", "atrial_fibrillation"), ("fever", "high_temperature")],
+)
+def test_other_conditions(scenario, alarm):
+    bed = Bed(scenario)
+    bed.until(400)
+    assert alarm in bed.raised()
+    assert bed.ever_high() <= {alarm}
+
+
+def test_a_failed_sensor_is_named_and_the_others_go_on():
+    bed = Bed([{"at": 20, "lasts": 30, "unplugged": ["max30102"]}])
+    second = bed.until(45)
+    assert [(a.kind, a.detail) for a in second.alarms.active] == [("sensor_failed", "max30102")]
+    assert second.readings["spo2"].reason == "sensor_fault"
+    assert second.readings["heart_rate"].value == pytest.approx(72, abs=2)
+    assert bed.until(80).readings["spo2"].value == pytest.approx(97, abs=2)
+    assert bed.active() == {}
