@@ -21,7 +21,7 @@ def command(readings: tuple[str, ...], channels: dict[str, str], rate: float | N
       cardioedge calibrate night.edf@60=97 night.edf@900=94 night.edf@1320=91 \\
           night.edf@1500=88 rest.edf=98
     """
-    from edge.signals import calibration
+    from edge.signals.pulse import calibration
     from edge.signals.settings import MAXIM_CURVE
 
     references = [calibration.parse_reference(text) for text in readings]

@@ -6,9 +6,9 @@ from collections import deque
 import numpy as np
 
 from edge.readings import Reading, WordReading, absent
-from edge.signals.falls import HISTORY_S, RATE, Vector, angle, is_fall
 from edge.signals.findings import MotionFindings
 from edge.signals.frames import Frame
+from edge.signals.motion.falls import HISTORY_S, RATE, Vector, angle, is_fall
 from edge.signals.window import Floats, bridged, median, trouble
 from sensors.blocks import Channel
 

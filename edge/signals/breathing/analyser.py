@@ -4,9 +4,9 @@ import math
 from collections import deque
 
 from edge.readings import Reading, absent
-from edge.signals import breaths
-from edge.signals.breaths import RATE, Rhythm, Turn
-from edge.signals.derived_breathing import DerivedBreathing
+from edge.signals.breathing import breaths
+from edge.signals.breathing.breaths import RATE, Rhythm, Turn
+from edge.signals.breathing.derived import DerivedBreathing
 from edge.signals.ecg.findings import EcgFindings
 from edge.signals.findings import BreathingFindings, MotionFindings, PulseFindings
 from edge.signals.frames import Frame, Trace

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from edge.signals.findings import BloodPressure
-from edge.signals.upstrokes import likeness
+from edge.signals.pulse.upstrokes import likeness
 from edge.signals.window import Floats, bell, median
 
 RATE = 50

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from edge.readings import Reading, absent
+from edge.signals.cuff.oscillometry import FASTEST_MMHG_PER_S, RATE, measure, smoothed
 from edge.signals.findings import BloodPressure, CuffFindings
 from edge.signals.frames import Frame
-from edge.signals.oscillometry import FASTEST_MMHG_PER_S, RATE, measure, smoothed
 from edge.signals.window import Floats, bridged, trouble
 
 INFLATED_MMHG = 20.0

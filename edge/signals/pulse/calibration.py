@@ -14,8 +14,8 @@ from edge.signals.cuff import Cuff
 from edge.signals.findings import PulseFindings
 from edge.signals.frames import Frame, Framer
 from edge.signals.motion import Motion
-from edge.signals.oximetry import saturation
 from edge.signals.pulse import Pulse
+from edge.signals.pulse.oximetry import saturation
 from edge.signals.settings import SignalSettings, Spo2Curve
 from edge.signals.window import Floats, median
 from sensors.recordings import Recording, open_recording

@@ -8,9 +8,8 @@ import numpy as np
 from edge.readings import Reading, absent
 from edge.signals.findings import CuffFindings, MotionFindings, PulseFindings
 from edge.signals.frames import Frame, Trace
-from edge.signals.oximetry import pulse_ratio, saturation
-from edge.signals.settings import MAXIM_CURVE, Spo2Curve
-from edge.signals.upstrokes import (
+from edge.signals.pulse.oximetry import pulse_ratio, saturation
+from edge.signals.pulse.upstrokes import (
     AFTER,
     LONGEST_INTERVAL_S,
     RATE,
@@ -18,6 +17,7 @@ from edge.signals.upstrokes import (
     Upstrokes,
     find_upstrokes,
 )
+from edge.signals.settings import MAXIM_CURVE, Spo2Curve
 from edge.signals.window import Floats, SmoothedWindow, median, trouble
 from sensors.blocks import Channel
 

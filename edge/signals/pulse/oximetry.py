@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from edge.signals.pulse.upstrokes import RATE, SPAN, Upstrokes
 from edge.signals.settings import Spo2Curve
-from edge.signals.upstrokes import RATE, SPAN, Upstrokes
 from edge.signals.window import Floats, median
 
 AVERAGING_S = 8.0
