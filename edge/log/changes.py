@@ -52,11 +52,6 @@ def erase(log: Log, person: str, clock: Clock | None = None) -> int:
             f"{person} is erased from {log.path}, but may remain in files too damaged to change. "
             f"Delete them to finish: {', '.join(map(str, damaged))}"
         )
-    if log.is_replica:
-        raise UserError(
-            f"{person} is erased from this collector's copy, but not from the device. "
-            "Run the same command there."
-        )
     return count
 
 

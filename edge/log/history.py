@@ -1,15 +1,26 @@
 """The past as a screen or a report shows it. Times are seconds since 1970."""
 
 import math
-from collections import defaultdict
-from collections.abc import Container
+from collections import defaultdict, deque
+from collections.abc import Container, Iterable
 
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
 from edge.alarms.catalogue import RANK
-from edge.entries import Admission, Event, Minute, Priority, Value, Vitals
+from edge.entries import (
+    Admission,
+    Event,
+    Minute,
+    Note,
+    Priority,
+    Setting,
+    Silence,
+    Span,
+    Value,
+    Vitals,
+)
 from edge.errors import UserError
 from edge.log.kinds import LONGEST_WAVEFORM_S, Glucose, Waveform
 from edge.log.reading import Selection, extent, read
@@ -44,6 +55,12 @@ class Trends(Struct, frozen=True):
     step_s: float
     vitals: dict[str, list[tuple[float, float, float, float]]]  # time, mean, low, high
     spots: dict[str, list[tuple[float, float]]]  # time, value
+    totals: dict[str, Span]  # each vital over the whole span
+
+
+class DiaryLine(Struct, frozen=True):
+    time: float
+    entry: Note | Setting | Silence
 
 
 class PastAlarm(Struct, frozen=True):
@@ -90,7 +107,25 @@ def trends(log: Log, seconds: float, points: int) -> Trends:
         ]
         for name, by_index in steps.items()
     }
-    return Trends(selection.start, end, step, vitals, spots(log, selection))
+    totals = {name: _total(steps[name].values()) for name in vitals if vitals[name]}
+    return Trends(selection.start, end, step, vitals, spots(log, selection), totals)
+
+
+def _total(steps: Iterable[list[float]]) -> Span:
+    totals, counts, lows, highs = zip(*steps, strict=True)
+    return Span(round(sum(totals) / sum(counts), 3), min(lows), max(highs), round(sum(counts)))
+
+
+def diary(log: Log, seconds: float, limit: int) -> list[DiaryLine]:
+    """The current person's notes, changes of limits, pauses and standbys, newest first."""
+    selection = Selection(log.person, Timeline(log).end() - seconds)
+    lines = (
+        DiaryLine(stored.wall, entry)
+        for stored in read(log, selection, Note, Setting, Silence)
+        if isinstance(entry := stored.entry, Note | Silence)
+        or (isinstance(entry, Setting) and entry.name.startswith("limit."))
+    )
+    return list(deque(lines, limit))[::-1]
 
 
 def spots(log: Log, selection: Selection) -> dict[str, list[tuple[float, float]]]:
@@ -193,11 +228,11 @@ def waveforms_between(
     signals: dict[Channel, tuple[Unit, Samples]] = {}
     for stored in read(log, Selection(person, start, end + LONGEST_WAVEFORM_S), Waveform):
         waveform = stored.entry
-        for channel, samples in unpack(waveform, stored.data).items():
+        for channel, samples in unpack(waveform, stored.data, channels).items():
             length = round((end - start) * RATES[channel])
             offset = round((stored.wall - waveform.seconds - start) * RATES[channel])
             part = samples[max(-offset, 0) : max(length - offset, 0)]
-            if channel in channels and np.isfinite(part).any():
+            if np.isfinite(part).any():
                 if channel not in signals:
                     empty = np.full(length, np.nan, np.float32)
                     signals[channel] = (waveform.channels[channel].unit, empty)

@@ -30,15 +30,16 @@ def pseudonym(person: str) -> str | None:
     return person if is_named(person) else None
 
 
-class Track(msgspec.Struct, frozen=True, omit_defaults=True):
+class Track(msgspec.Struct, frozen=True, array_like=True):
     """One channel of a waveform entry."""
 
     unit: Unit
     step: float  # the value of one stored count
     size: Annotated[int, msgspec.Meta(ge=0)]  # its bytes in `data`; 0 if every sample was lost
-    low: float = 0  # the least and greatest sample, in counts
-    high: float = 0
-    faults: dict[int, Fault] = {}  # by second, from 0
+    order: Literal[1, 2]  # how many times its samples were differenced
+    low: int  # the least and greatest sample, in counts
+    high: int
+    faults: dict[int, Fault]  # by second, from 0
 
 
 class Waveform(Entry, frozen=True, tag="waveform"):

@@ -1,26 +1,28 @@
 """Frames as compressed waveform entries, and back.
 
-Each channel is rounded to whole steps. The differences between neighbours are folded to unsigned
-32-bit numbers, split into four planes of bytes, lowest first, and deflated.
+Each channel is rounded to whole steps. The differences between neighbours, or the differences of
+those where they are smaller, are folded to unsigned 32-bit numbers, split into four planes of
+bytes, lowest first, and deflated.
 """
 
 import math
 import zlib
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
+from typing import Literal
 
 import numpy as np
 
 from edge.log.kinds import Track, Waveform
 from edge.signals.frames import RATES, Frame
-from sensors.blocks import Channel, Samples, Unit
+from sensors.blocks import CHANNELS, Channel, Samples, Unit
 
-# Each is below the noise of the chip that gives that unit.
+# Rounding to each adds less error than the chip that gives that unit has noise.
 STEPS: dict[Unit, float] = {
-    "mV": 2**-9,
+    "mV": 2**-8,
     "counts": 1.0,
     "Pa": 2**-5,
     "mmHg": 2**-7,
-    "g": 2**-9,
+    "g": 2**-8,
     "°C": 2**-7,
 }
 UNKNOWN_SCALE_LEVELS = 4096  # across the range of a signal whose unit is not known
@@ -39,16 +41,17 @@ def pack(frames: Sequence[Frame]) -> tuple[Waveform, bytes]:
         values = samples[present]
         if channel == "cuff" and first.unit == "mmHg" and (values < IDLE_CUFF_MMHG).all():
             continue
-        low, high, step, part = 0.0, 0.0, 1.0, b""
-        if len(values):
-            low, high = float(values.min()), float(values.max())
-            step = _step(low, high, first.unit)
-            part = _deflate(np.where(present, np.rint(samples / np.float64(step)), LOST))
         faults = {second: trace.fault for second, trace in enumerate(traces) if trace.fault}
+        if not len(values):
+            tracks[channel] = Track(first.unit, 1, 0, 1, 0, 0, faults)
+            continue
+        low, high = float(values.min()), float(values.max())
+        step = _step(low, high, first.unit)
+        order, folded = _residuals(np.where(present, np.rint(samples / np.float64(step)), LOST))
+        parts.append(_deflate(folded))
         tracks[channel] = Track(
-            first.unit, step, len(part), round(low / step), round(high / step), faults
+            first.unit, step, len(parts[-1]), order, round(low / step), round(high / step), faults
         )
-        parts.append(part)
     return Waveform(frames[-1].time, len(frames), tracks), b"".join(parts)
 
 
@@ -61,19 +64,22 @@ def continues(previous: Frame, frame: Frame) -> bool:
     )
 
 
-def unpack(waveform: Waveform, data: bytes | None) -> dict[Channel, Samples]:
+def unpack(
+    waveform: Waveform, data: bytes | None, channels: Container[Channel] = CHANNELS
+) -> dict[Channel, Samples]:
     """Each channel's samples at its fixed rate, NaN where lost. ValueError if they are damaged."""
-    signals, offset = {}, 0
+    signals, end = {}, 0
     for channel, track in waveform.channels.items():
-        length = waveform.seconds * RATES[channel]
+        length, end = waveform.seconds * RATES[channel], end + track.size
+        if channel not in channels:
+            continue
         if track.size:
-            counts = _inflate((data or b"")[offset : offset + track.size], length)
+            counts = _counts(_inflate((data or b"")[end - track.size : end], length), track.order)
             samples = (counts * track.step).astype(np.float32)
             samples[counts == LOST] = np.nan
         else:
             samples = np.full(length, np.nan, np.float32)
         signals[channel] = samples
-        offset += track.size
     return signals
 
 
@@ -83,22 +89,35 @@ def _step(low: float, high: float, unit: Unit) -> float:
     return 2.0 ** math.floor(math.log2(wanted) + 0.5) if wanted else 1.0
 
 
-def _deflate(counts: np.ndarray) -> bytes:
-    differences = counts.astype("<i4")
-    differences[1:] -= differences[:-1].copy()  # wraps around at LOST, and so does the sum
-    folded = (differences << 1) ^ (differences >> 31)
+def _residuals(counts: np.ndarray) -> tuple[Literal[1, 2], np.ndarray]:
+    """Differences wrap around at LOST, and so do the sums that undo them."""
+    once = np.diff(counts.astype("<i4"), prepend=np.int32(0))
+    twice = np.diff(once, prepend=np.int32(0))
+    first, second = (((each << 1) ^ (each >> 31)).view("<u4") for each in (once, twice))
+    return (1, first) if first[2:].sum() <= second[2:].sum() else (2, second)
+
+
+def _counts(folded: np.ndarray, order: int) -> np.ndarray:
+    counts = ((folded >> 1) ^ -(folded & 1)).view(np.int32)
+    for _ in range(order):
+        counts = counts.cumsum(dtype=np.int32)
+    return counts
+
+
+def _deflate(folded: np.ndarray) -> bytes:
+    planes = folded.view(np.uint8).reshape(-1, 4).T
     compressor = zlib.compressobj(strategy=zlib.Z_RLE)
-    return (
-        compressor.compress(folded.view(np.uint8).reshape(-1, 4).T.tobytes()) + compressor.flush()
-    )
+    # The lowest plane is noise and the others are nearly all zeros, so each gets its own code.
+    noise = compressor.compress(planes[0].tobytes()) + compressor.flush(zlib.Z_BLOCK)
+    return noise + compressor.compress(planes[1:].tobytes()) + compressor.flush()
 
 
 def _inflate(part: bytes, length: int) -> np.ndarray:
+    inflater = zlib.decompressobj()
     try:
-        planes = zlib.decompressobj().decompress(part, 4 * length + 1)
+        planes = inflater.decompress(part, 4 * length + 1)
     except zlib.error as error:
         raise ValueError(f"its samples are damaged: {error}") from error
-    if len(planes) != 4 * length:
+    if len(planes) != 4 * length or not inflater.eof:
         raise ValueError("its samples do not fill its seconds")
-    folded = np.frombuffer(planes, np.uint8).reshape(4, -1).T.copy().view("<u4").ravel()
-    return ((folded >> 1) ^ -(folded & 1)).view(np.int32).cumsum(dtype=np.int32)
+    return np.frombuffer(planes, np.uint8).reshape(4, -1).T.copy().view("<u4").ravel()

@@ -19,7 +19,7 @@ from edge.log.clock import Clock, random_boot
 from edge.log.deleting import freed_bytes, reclaim, scrub
 from edge.log.files import claim, set_aside
 from edge.log.kinds import DEVICE, new_stretch, pseudonym
-from edge.log.rows import Record, kind_of, record_of
+from edge.log.rows import Record, is_the_devices, kind_of, record_of
 from edge.log.session import News, Session
 from edge.log.settings import StorageSettings
 from edge.log.store import UnusableLog, is_busy, is_damage
@@ -60,6 +60,7 @@ class Writer:
 
         self._changed = threading.Condition()  # guards the members of this paragraph
         self._person = UNKNOWN
+        self._state: dict[str, Value | Setting] = {}  # for a new file, if this one is damaged
         self._frames: list[Frame] = []
         self._backlog = Backlog(BACKLOG_BYTES)
         self._news: list[News] = []
@@ -133,6 +134,7 @@ class Writer:
                     self._switch_to(person)
                 if person in (self._person, DEVICE):
                     entries.append(entry)
+                    self._remember(entry)
         return entries
 
     def close(self) -> None:
@@ -152,6 +154,11 @@ class Writer:
     def _switch_to(self, person: str) -> None:
         self._pack()
         self._person = person
+        self._state = {key: entry for key, entry in self._state.items() if is_the_devices(entry)}
+
+    def _remember(self, entry: Entry) -> None:
+        if isinstance(entry, Value | Setting):
+            self._state[entry.key] = entry
 
     def _pack(self) -> None:
         if self._frames:
@@ -164,6 +171,7 @@ class Writer:
         self._waiting_since = self._waiting_since or time.monotonic()
         try:
             self._backlog.add(record_of(entry, self._person, self.boot, data))
+            self._remember(entry)
         except msgspec.ValidationError as error:
             kind, when = kind_of(type(entry)), float(entry.time)
             logger.error("A %s entry cannot be stored: %s", kind, error)
@@ -198,12 +206,13 @@ class Writer:
         return session
 
     def _meet(self, session: Session) -> None:
-        """Takes the log's person. A new file in place of a damaged one takes ours instead."""
+        """Takes the log's person. A file that replaces a damaged one takes ours, with limits."""
         person = session.log.person
         if self._person != UNKNOWN and session.log.last_seq == 0:
             admission = Admission(session.now().time, pseudonym(self._person))
             with self._changed:
-                self._backlog.put_back([record_of(admission, self._person, self.boot)], [])
+                ours = [admission, *self._state.values()]
+                self._backlog.put_back([record_of(e, self._person, self.boot) for e in ours], [])
         elif person != self._first_person:
             news = [News(person, entry) for entry in session.arrival(person)]
             with self._changed:

@@ -1,8 +1,8 @@
 import pytest
 
-from edge.entries import Admission, Event, Minute, Span, Value
+from edge.entries import Admission, Event, Minute, Note, Setting, Silence, Span, Value
 from edge.errors import UserError
-from edge.log.history import episodes, past_alarms, strip, trends
+from edge.log.history import diary, episodes, past_alarms, strip, trends
 from edge.log.reading import Selection
 from edge.log.store import Log
 from edge.log.writer import Writer
@@ -19,6 +19,11 @@ STORY = [
     Event(70, "low_spo2", "changed", "high", "78%"),
     Event(90, "low_spo2", "ended", "high"),
     Event(130, "leads_off", "raised", "low"),
+    Note(5, "the person before"),
+    Note(30, "slept well"),
+    Setting(40, "limit.spo2_low", 88),
+    Setting(45, "upright", "0 0 1"),
+    Silence(65, "pause", 120),
 ]
 
 
@@ -35,6 +40,12 @@ def test_trends_weigh_minutes_by_their_seconds_and_are_the_current_persons(log):
     assert found.vitals == {"spo2": [(NOON + 140 - 180, 96, 85, 99)]}
     assert found.spots == {"systolic": [(NOON + 100, 131)]}
     assert len(trends(log, 3600, 600).vitals["spo2"]) == 2
+    assert trends(log, 3600, 600).totals == {"spo2": Span(96, 85, 99, 40)}
+
+
+def test_the_diary_is_the_current_persons_newest_first(log):
+    assert [line.time - NOON for line in diary(log, 3600, 10)] == [65, 40, 30]
+    assert [line.entry for line in diary(log, 3600, 1)] == [Silence(65, "pause", 120)]
 
 
 def test_alarm_history_has_each_episode_at_its_worst(log):

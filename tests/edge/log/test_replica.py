@@ -134,7 +134,7 @@ def test_a_restored_backup_overwrites_nothing(log, copy, tmp_path):
         '{"kind":"unknown","time":1}',
         '{"kind":"vitals","time":1e300,"values":{}}',
         '{"kind":"tombstone","time":1,"ranges":[[1,999999]]}',
-        '{"kind":"waveform","time":1,"seconds":1,"channels":{"ecg":{"unit":"","step":1,"size":3}}}',
+        '{"kind":"waveform","time":1,"seconds":1,"channels":{"ecg":["",1,3,1,0,0,{}]}}',
         "[" * 100_000 + "]" * 100_000,
     ],
     ids=range(5),
@@ -154,8 +154,7 @@ def test_a_copy_and_a_devices_own_log_are_not_confused(log, copy):
     with Log.open(copy, write=True) as held:
         with pytest.raises(UserError, match="collector's copy"):
             append(held, [Value(0, "age", 60)])
-        with pytest.raises(UserError, match="not from the device"):
-            erase(held, "Withdrawn7")
+        assert erase(held, "Withdrawn7") > 0
     assert b"Withdrawn7" not in bytes_in(copy.parent)
 
 

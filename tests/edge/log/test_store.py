@@ -4,14 +4,17 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from edge.entries import Admission, Event, Note, Value, Vitals
+from edge.entries import Admission, Entry, Event, Note, Setting, Value, Vitals
 from edge.errors import UserError
 from edge.log.changes import append
 from edge.log.files import archived, find_log
 from edge.log.kinds import Waveform
-from edge.log.store import Log
+from edge.log.rows import decode
+from edge.log.session import Session
+from edge.log.store import DamagedLog, Log
 from edge.log.waveforms import unpack
 from edge.log.writer import Writer
 from edge.settings import Settings
@@ -63,6 +66,23 @@ def test_a_corrupt_log_is_set_aside_and_recording_goes_on(tmp_path, intact_bytes
     assert len(stored(path, Vitals)) == 5
 
 
+def test_damage_while_recording_keeps_the_person_and_their_limits(tmp_path, monkeypatch):
+    path = tmp_path / "bed.db"
+    with Log.open(path, write=True) as log:
+        append(log, [Value(0, "age", 40), Admission(0, "P1"), Setting(0, "limit.spo2_low", 85)])
+
+    def damaged(session, records):
+        monkeypatch.undo()
+        raise DamagedLog("a page is unreadable")
+
+    with Writer(path, "simulated") as writer:
+        monkeypatch.setattr(Session, "commit", damaged)
+        record(writer, 1, 20)
+    assert len(archived(path)) == 1
+    assert len(stored(path, Vitals, person="P1")) == 20
+    assert [s.entry.value for s in stored(path, Setting, Value, person="P1")] == [85]
+
+
 def test_first_samples_fix_the_mode(tmp_path):
     path = tmp_path / "bed.db"
     with Log.open(path, write=True) as log:
@@ -91,8 +111,22 @@ def test_reading_commands_take_the_only_log(tmp_path):
         find_log(Settings(data_dir=tmp_path))
 
 
-def test_a_log_of_format_1_is_read_and_continued(tmp_path):
-    path = Path(shutil.copy(Path(__file__).with_name("format_1.sqlite"), tmp_path / "bed.db"))
+@pytest.fixture
+def format_1(tmp_path):
+    """A released format's file is never made again. A later format adds its own."""
+    return Path(shutil.copy(Path(__file__).with_name("format_1.sqlite"), tmp_path / "bed.db"))
+
+
+def test_the_kept_log_has_this_formats_schema_and_every_kind_of_entry(format_1, tmp_path):
+    Log.open(tmp_path / "new.db", write=True).close()
+    for question in ("SELECT sql FROM sqlite_schema ORDER BY name", "PRAGMA user_version"):
+        assert query(format_1, question) == query(tmp_path / "new.db", question)
+    kinds = {type(decode(body)) for (body,) in query(format_1, "SELECT body FROM entries")}
+    assert kinds == set(Entry.__subclasses__())
+
+
+def test_a_log_of_format_1_is_read_and_continued(format_1):
+    path = format_1
     with Writer(path, "simulated") as writer:
         assert writer.restored[0] == Admission(0, "P1")
         assert [e.value for e in writer.restored if isinstance(e, Value)] == [60]
@@ -100,6 +134,7 @@ def test_a_log_of_format_1_is_read_and_continued(tmp_path):
     assert len(stored(path, Vitals)) == 21
     assert [s.wall - NOON for s in stored(path, Event)] == [12]
     assert stored(path, Note)[0].entry.text == "slept well"
-    first = stored(path, Waveform)[0]
-    samples = unpack(first.entry, first.data)["ecg"][:250]
-    assert samples == pytest.approx(frame(1).traces["ecg"].samples, abs=0.001)
+    first, _, last, _ = (unpack(s.entry, s.data) for s in stored(path, Waveform))
+    assert first["ecg"][:250] == pytest.approx(frame(1).traces["ecg"].samples, abs=0.002)
+    assert last["ir"].tolist() == [100_000 + n * n for n in range(100)]
+    assert np.isnan(last["ecg"]).all()

@@ -57,9 +57,9 @@ def test_every_sample_is_stored_at_its_time(path):
     with Log.open(path) as log:
         unit, samples = waveforms_between(log, log.person, NOON + 24, NOON + 31)["ecg"]
     assert unit == "mV"
-    assert samples[:250] == pytest.approx(frame(25).traces["ecg"].samples, abs=0.001)
+    assert samples[:250] == pytest.approx(frame(25).traces["ecg"].samples, abs=0.002)
     assert np.isnan(samples[250:-250]).all()
-    assert samples[-250:] == pytest.approx(frame(31).traces["ecg"].samples, abs=0.001)
+    assert samples[-250:] == pytest.approx(frame(31).traces["ecg"].samples, abs=0.002)
 
 
 def test_a_kill_loses_no_alarm_and_under_ten_seconds(path):
@@ -106,7 +106,7 @@ def test_a_blocked_database_loses_nothing(path):
 
 def test_on_overflow_routine_waveforms_go_first_and_the_loss_is_logged(path, monkeypatch):
     monkeypatch.setattr(writer_module, "BACKLOG_BYTES", 370_000)
-    with Writer(path, "live") as writer, blocked(path):
+    with Writer(path, "live") as writer, writer._changed:  # its thread is stuck, as on a hung disk
         record(writer, 1, 700, [ALARM])
     kept = {s.entry.time - i for s in stored(path, Waveform) for i in range(s.entry.seconds)}
     [loss] = stored(path, Loss)
