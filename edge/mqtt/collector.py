@@ -15,6 +15,8 @@ from pathlib import Path
 from edge.errors import UserError
 from edge.mqtt import topics
 from edge.mqtt.connection import Connection, Received
+from edge.mqtt.errands.courier import Courier
+from edge.mqtt.errands.messages import ErrandReply
 from edge.mqtt.follower import Follower
 from edge.mqtt.messages import StatusMessage, decode, encode
 from edge.mqtt.pages import LogMessage
@@ -60,12 +62,14 @@ class Collector:
             raise UserError("A collector needs a broker. Give --broker, or set mqtt.broker.")
         self._folder, self._wanted = folder, wanted
         self._client = f"collector-{secrets.token_hex(4)}"
-        leaves = [topics.STATUS, topics.LOG, f"{topics.ENTRIES}/{self._client}"]
+        replies = [f"{leaf}/{self._client}" for leaf in (topics.ENTRIES, topics.ERRAND)]
+        leaves = [topics.STATUS, topics.LOG, *replies]
         if notify.urls:
             leaves.append(topics.ALARMS)
         subscriptions = [topics.topic("+", leaf) for leaf in leaves]
         self._connection = Connection(mqtt, subscriptions, self._receive)
         self._ward = WardWatch(notify)
+        self._courier = Courier(folder, self._client)
         self._waiting: queue.Queue[tuple[str, str, Received]] = queue.Queue(MAX_WAITING)
         self._bytes_in = self._bytes_out = 0  # each is written by one thread
         self._followers: OrderedDict[str, Follower] = OrderedDict()  # the last asked is last
@@ -81,12 +85,14 @@ class Collector:
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._ward.expect_logs(p for p in self._folder.glob("*.db") if self._wanted(p.stem))
         next_turn, next_report = 0.0, time.monotonic() + REPORT_EVERY_S
+        self._send_errands()  # to learn of erasures before any entry arrives
         with self._connection, self._ward.watching(lambda: self.connected):
             while not stop.is_set():
                 self._store_one(TURN_S)
                 now = time.monotonic()
                 if now >= next_turn:
                     next_turn = now + TURN_S
+                    self._send_errands()
                     self._ask()
                 if now >= next_report:
                     next_report = now + REPORT_EVERY_S
@@ -102,7 +108,8 @@ class Collector:
         stored = sum(follower.stored for follower in followers)
         behind = sum(follower.behind for follower in followers)
         counts = f"{online} of {len(followers)} devices online, {stored} entries stored"
-        problems = filter(None, (self._connection.error, self._ward.error))
+        errands = f"Errands waiting: {self._courier.waiting}." if self._courier.waiting else None
+        problems = filter(None, (errands, self._connection.error, self._ward.error))
         return " ".join((f"{counts}, up to {behind} still to come.", *problems))
 
     def _receive(self, message: Received) -> None:
@@ -131,17 +138,18 @@ class Collector:
     def _store(self, device: str, leaf: str, message: Received) -> None:
         if leaf == topics.STATUS:
             status = decode(message.payload, StatusMessage)
-            follower = self._follower(device)
+            self._follower(device).hear_status(status)
             self._ward.expect(device, status.mode)
-            follower.hear_status(status)
         elif message.retained:
             return  # it could outlive an erasure, or the log that it is from
-        else:
+        elif leaf.startswith(topics.ERRAND):
+            self._courier.hear(device, decode(message.payload, ErrandReply))
+            self._send_errands()
+        elif not self._courier.erasing(device):
             page = decode(message.payload, LogMessage)
-            follower = self._follower(device)
-            follower.hear_page(page)
-        if leaf.startswith(topics.ENTRIES) or (follower.wants and not follower.fetching):
-            self._ask()  # an answer frees a place for whoever is next
+            self._follower(device).hear_page(page)
+            if leaf != topics.LOG:
+                self._ask()  # an answer frees a place for whoever is next
 
     def _follower(self, device: str) -> Follower:
         if device not in self._followers:
@@ -161,12 +169,18 @@ class Collector:
         followers = list(self._followers.values()) if self.connected else []
         room = MAX_FETCHING - sum(follower.fetching for follower in followers)
         for follower in followers:
-            if request := follower.next_request(may_fetch=room > 0):
+            may_fetch = room > 0 and not self._courier.erasing(follower.device)
+            if request := follower.next_request(may_fetch):
                 topic = topics.topic(follower.device, topics.ASK_ENTRIES)
                 self._connection.publish(topic, encode(request))
                 if request.want:
                     room -= 1
                     self._followers.move_to_end(follower.device)
+
+    def _send_errands(self) -> None:
+        online = {name for name, follower in self._followers.items() if follower.online}
+        for device, request in self._courier.requests(online if self.connected else ()):
+            self._connection.publish(topics.topic(device, topics.ASK_ERRAND), encode(request))
 
     def _guarded(self, device: str, work: Callable[[], None]) -> None:
         """Neither one device's bad message nor a full disk stops the others."""

@@ -6,7 +6,7 @@ import socket
 import ssl
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection
 from typing import Any, NamedTuple, Self
 
 from paho.mqtt import client as paho
@@ -57,7 +57,7 @@ class Connection:
     def __init__(
         self,
         settings: MqttSettings,
-        subscriptions: Sequence[str] = (),
+        subscriptions: Collection[str] = (),
         on_message: Callable[[Received], object] | None = None,
         *,
         on_connect: Callable[[], object] | None = None,

@@ -6,7 +6,7 @@ from typing import Any
 from edge.alarms.catalogue import ALARMS, RANK
 from edge.entries import Mode
 from edge.mqtt import topics
-from edge.mqtt.connection import Connection
+from edge.mqtt.connection import Connection, Received
 from edge.mqtt.messages import AlarmsMessage, VitalsMessage, encode, stamp
 from edge.readings import VITALS
 
@@ -97,7 +97,7 @@ def _vital_sensor(name: str, temperature_site: str) -> dict[str, Any]:
 
 
 class HomeAssistant:
-    """Called by the daemon's loop, but for `announce_again`."""
+    """Called by the daemon's loop, but for `announce_again` and `hear_birth`."""
 
     def __init__(self, connection: Connection, device: str, mode: Mode, version: str) -> None:
         self._connection, self._device = connection, device
@@ -111,6 +111,10 @@ class HomeAssistant:
 
     def announce_again(self) -> None:
         self._announced = None
+
+    def hear_birth(self, message: Received) -> None:
+        if message.payload == b"online":
+            self.announce_again()
 
     def publish(self, alarms: AlarmsMessage) -> None:
         fresh = time.monotonic() - self._taken < FRESH_S

@@ -125,6 +125,8 @@ class LogServer:
             log = self._current_log()
             more = self._connection.connected and self._serve(log)
             head = log.last_seq
+            if self._last_fetch < 0:  # any collector is on another broker
+                self._collected = self._marked = transfer.collected(log)
             self.status = LogStatus(log.id, head, max(0, head - self._collected))
             self._mark_collected(log)
             self._error = None

@@ -54,8 +54,9 @@ class Door(Generic[T]):
         per_second: float,
         mode: Mode,
         reply: Callable[[Reply, str | None], object],
+        max_bytes: int = MAX_REQUEST_BYTES,
     ) -> None:
-        self._kind, self._mode, self._reply = kind, mode, reply
+        self._kind, self._mode, self._reply, self._max_bytes = kind, mode, reply, max_bytes
         self._requests = RateLimit(per_second, max(BURST, int(per_second)))
         self._refusals = RateLimit(1, BURST)
 
@@ -65,7 +66,7 @@ class Door(Generic[T]):
         try:
             if message.retained:
                 raise UserError("A retained request is never applied. Send it without retain.")
-            request = decode(message.payload, self._kind, MAX_REQUEST_BYTES)
+            request = decode(message.payload, self._kind, self._max_bytes)
             if not self._requests.allows():
                 raise UserError("Requests are too frequent. Wait a second.")
             return request
@@ -77,7 +78,7 @@ class Door(Generic[T]):
         if not self._refusals.allows():
             return
         try:
-            sender = decode(message.payload, _Sender, MAX_REQUEST_BYTES)
+            sender = decode(message.payload, _Sender, self._max_bytes)
         except UserError:
             sender = _Sender()
         # The error may quote the payload, which has no place in the journal.
@@ -95,13 +96,13 @@ class Commands:
         self._waiting: deque[tuple[float, CommandRequest]] = deque()
         self._outcomes: OrderedDict[str, Reply | None] = OrderedDict()  # None while waiting
         self._ticks: deque[tuple[float, int]] = deque()  # (real time, tick), oldest first
-        self.tick = 0
+        self._tick = 0
 
     def advance(self, tick: int) -> None:
         """Staleness is judged in real time, whatever the speed of a replay."""
         now = time.monotonic()
         with self._lock:
-            self.tick = tick
+            self._tick = tick
             if not self._ticks or now - self._ticks[-1][0] >= 0.5:
                 self._ticks.append((now, tick))
             while len(self._ticks) > 1 and now - self._ticks[1][0] >= STALE_S:
@@ -145,5 +146,5 @@ class Commands:
             self._reply(outcome)
 
     def _fresh(self, request: CommandRequest) -> bool:
-        oldest = self._ticks[0][1] if self._ticks else self.tick
-        return request.boot == self._boot and oldest <= request.tick <= self.tick
+        oldest = self._ticks[0][1] if self._ticks else self._tick
+        return request.boot == self._boot and oldest <= request.tick <= self._tick

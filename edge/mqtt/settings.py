@@ -30,6 +30,9 @@ class MqttSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     send_health_data_in_plain_text: bool = False  # to a broker on another machine
     protocol: Literal["5", "3.1.1"] = "5"
     home_assistant: bool = False
+    # A login on a second broker, as `cardioedge broker` wrote it. The bedside screen can then
+    # use a broker on the device, and goes on working with no network.
+    ward_file: Path | None = None
 
     def __repr__(self) -> str:
         return f"MqttSettings(username={self.username!r}, ...)"  # never the password

@@ -21,6 +21,8 @@ ASK_HISTORY = "command/history"
 HISTORY = "reply/history"
 ASK_ENTRIES = "command/entries"
 ENTRIES = "reply/entries"
+ASK_ERRAND = "command/errand"
+ERRAND = "reply/errand"
 
 
 def checked_name(name: str) -> str:

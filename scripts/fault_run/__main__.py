@@ -20,7 +20,12 @@ TRIALS = ("kills", "stalls", "hostile", "ward", "long-run", "catch-up", "slow-li
 @click.option("--short", is_flag=True, help="Small trials, with no target for time or memory.")
 @click.option("--seed", default=1)
 @click.option("--ward-size", default=200, show_default=True)
-def main(names: tuple[str, ...], short: bool, seed: int, ward_size: int) -> None:
+@click.option(
+    "--day",
+    type=click.Path(dir_okay=False, resolve_path=True, path_type=Path),
+    help="Keep the long run's log here, or use the one that is here as the backlog.",
+)
+def main(names: tuple[str, ...], short: bool, seed: int, ward_size: int, day: Path | None) -> None:
     """Runs the trials named, or all. In full it takes half an hour and 4 GB of disk.
 
     \b
@@ -30,18 +35,18 @@ def main(names: tuple[str, ...], short: bool, seed: int, ward_size: int) -> None
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     logging.basicConfig(level=logging.ERROR)  # a lost broker is the point
     root = Path(tempfile.mkdtemp(prefix="fault-run-"))
-    day = root / "day.db"
+    backlog = day or root / "day.db"
     trials: dict[str, Callable[[Path], Outcome]] = {
         "kills": lambda at: kills.kills(at, 8 if short else 200, 1 if short else 4, seed),
         "stalls": upsets.stalls,
         "hostile": lambda at: upsets.hostile(at, 50 if short else 2000, seed),
         "ward": lambda at: load.ward(at, 5 if short else ward_size, 2 if short else 60),
-        "long-run": lambda at: load.long_run(at, 0.3 if short else 24, keep_as=day),
-        "catch-up": lambda at: load.catch_up(at, 2 if short else 20, day),
-        "slow-link": lambda at: load.slow_link(at, 1 if short else 30, day),
+        "long-run": lambda at: load.long_run(at, 0.3 if short else 24, keep_as=backlog),
+        "catch-up": lambda at: load.catch_up(at, 2 if short else 20, backlog),
+        "slow-link": lambda at: load.slow_link(at, 1 if short else 30, backlog),
     }
     chosen = set(names or TRIALS)
-    if chosen & {"catch-up", "slow-link"}:
+    if chosen & {"catch-up", "slow-link"} and not backlog.exists():
         chosen.add("long-run")
     failed = False
     for name in filter(chosen.__contains__, TRIALS):

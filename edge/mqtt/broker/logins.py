@@ -20,8 +20,8 @@ _RIGHTS: dict[Role, tuple[tuple[str, ...], tuple[str, ...]]] = {
     "screen": ((*_WATCHED, topics.REPLY), (topics.ASK_HISTORY, topics.COMMAND)),
     "viewer": (_WATCHED, (topics.ASK_HISTORY,)),
     "collector": (
-        (topics.STATUS, topics.ALARMS, topics.LOG, f"{topics.ENTRIES}/+"),
-        (topics.ASK_ENTRIES,),
+        (topics.STATUS, topics.ALARMS, topics.LOG, f"{topics.ENTRIES}/+", f"{topics.ERRAND}/+"),
+        (topics.ASK_ENTRIES, topics.ASK_ERRAND),
     ),
     "home-assistant": ((topics.STATUS, f"{topics.HOME_ASSISTANT}/#"), ()),
 }

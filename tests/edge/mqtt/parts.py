@@ -9,6 +9,7 @@ from functools import cache
 import msgspec
 
 from edge.alarms.catalogue import ALARMS
+from edge.entries import Note
 from edge.log.changes import append
 from edge.log.store import Log
 from edge.monitor import Monitor
@@ -18,6 +19,7 @@ from edge.mqtt.link import DeviceLink
 from edge.mqtt.settings import MqttSettings
 from edge.notify.settings import NotifySettings
 from edge.second import ActiveAlarm, AlarmState
+from scripts.fault_run.compare import differences
 from sensors.blocks import Tick
 from tests.mosquitto import wait_until
 
@@ -59,9 +61,9 @@ def write(path, entries):
 
 
 @contextmanager
-def device(broker, path, *, mode="live", boot="boot1", notify=None, wait=True, **mqtt):
+def device(broker, path, *, mode="live", boot="boot1", notify=None, wait=True, model=None, **mqtt):
     settings = MqttSettings(broker=broker, **mqtt) if isinstance(broker, str) else broker
-    names = {"device": path.stem, "mode": mode, "boot": boot}
+    names = {"device": path.stem, "mode": mode, "boot": boot, "model_path": model}
     with DeviceLink(settings, notify or NotifySettings(), log_path=path, **names) as link:
         wait_until(lambda: not wait or link.connected)
         yield link
@@ -97,3 +99,15 @@ def collecting(url, folder, notify=None):
     finally:
         stop.set()
         thread.join()
+
+
+def notes(text, count):
+    return [Note(0, f"{text} {number}") for number in range(count)]
+
+
+def wait_for_copy(path, ward):
+    wait_until(lambda: not differences(path, ward / path.name))
+
+
+def bytes_in(folder):
+    return b"".join(file.read_bytes() for file in folder.rglob("*") if file.is_file())

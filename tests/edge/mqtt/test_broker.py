@@ -63,7 +63,7 @@ FROM_A = [
     *(A + leaf for leaf in ("reply/entries/x", "home_assistant/state")),
     "homeassistant/device/cardioedge_a/config",
 ]
-TO_A = [A + "command", A + "command/history", A + "command/entries"]
+TO_A = [A + "command", A + "command/history", A + "command/entries", A + "command/errand"]
 
 
 @pytest.mark.parametrize(
@@ -73,7 +73,7 @@ TO_A = [A + "command", A + "command/history", A + "command/entries"]
         ("device-b", [B + "command"]),
         ("screen-bed", [A + "command", A + "command/history"]),
         ("viewer-hall", [A + "command/history"]),
-        ("collector-main", [A + "command/entries"]),
+        ("collector-main", [A + "command/entries", A + "command/errand"]),
         ("home-assistant", ["homeassistant/device/cardioedge_a/config"]),
     ],
 )

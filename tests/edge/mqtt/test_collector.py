@@ -6,13 +6,22 @@ import sys
 
 import pytest
 
-from edge.entries import Admission, Note
+from edge.entries import Admission
 from edge.errors import UserError
 from edge.log.changes import erase
 from edge.log.store import Log
 from edge.mqtt.collector import device_filter
 from scripts.fault_run.compare import differences
-from tests.edge.mqtt.parts import Listener, collecting, device, second_at, write
+from tests.edge.mqtt.parts import (
+    Listener,
+    bytes_in,
+    collecting,
+    device,
+    notes,
+    second_at,
+    wait_for_copy,
+    write,
+)
 from tests.mosquitto import wait_until
 
 
@@ -26,14 +35,6 @@ def path(tmp_path):
 @pytest.fixture
 def ward(tmp_path):
     return tmp_path / "ward"
-
-
-def notes(text, count):
-    return [Note(0, f"{text} {number}") for number in range(count)]
-
-
-def wait_for_copy(path, ward):
-    wait_until(lambda: not differences(path, ward / path.name))
 
 
 def test_a_late_collector_catches_up_and_the_backlog_falls_to_nothing(mosquitto, path, ward):
@@ -101,18 +102,15 @@ def test_two_devices_with_one_name_do_not_take_turns(mosquitto, path, ward, tmp_
 
 
 def test_an_erasure_made_while_both_were_offline_reaches_the_file(mosquitto, path, ward):
-    def held():
-        return b"".join(file.read_bytes() for file in ward.rglob("*") if file.is_file())
-
     with device(mosquitto.url, path), collecting(mosquitto.url, ward):
         wait_for_copy(path, ward)
-    assert b"secret" in held()
+    assert b"secret" in bytes_in(ward)
     with Log.open(path, write=True) as log:
         erase(log, "p1")
     write(path, [Admission(0, "p2"), *notes("later", 2000)])
     with device(mosquitto.url, path), collecting(mosquitto.url, ward):
         wait_for_copy(path, ward)
-    assert b"secret" not in held()
+    assert b"secret" not in bytes_in(ward)
 
 
 def test_hostile_names_and_payloads_make_no_file_and_stop_nothing(mosquitto, path, ward, tmp_path):

@@ -18,7 +18,7 @@ from edge.mqtt.messages import Health, VitalsMessage
 from edge.readings import VITALS, Reading, absent
 from sensors.blocks import Block, SensorState, Tick
 from tests.edge.mqtt.parts import Listener, alarm_state, device, second_at, write
-from tests.mosquitto import wait_until
+from tests.mosquitto import Mosquitto, wait_until
 
 BED = "cardioedge/bed/"
 PREDICTION = Prediction(7, 0.3, {"age": Input(60, "entered", age_s=3600)}, model="abc")
@@ -110,6 +110,35 @@ def test_a_broker_that_comes_late_gets_no_past_but_the_current_prediction(mosqui
             link.publish_second(second_at(2))
             assert listener.first("prediction")["probability"] == 0.3
             assert [(m["tick"], m["active"]) for m in listener.on("alarms")] == [(2, [])]
+
+
+def test_the_bedside_broker_and_the_wards_each_work_without_the_other(mosquitto, path, tmp_path):
+    far = Mosquitto(mosquitto.program, tmp_path / "far")
+    (tmp_path / "ward.toml").write_text(f'device = "bed"\n[mqtt]\nbroker = "{far.url}"\n')
+
+    def obeys(broker, name):
+        with Listener(broker.url) as screen:
+            wait_until(lambda: link.publish_second(second_at(100)) or screen.on("vitals"))
+            screen.send(BED + "command", pause(name))
+            return replies(link, screen, 1, lambda command: None)[0]["ok"]
+
+    with device(mosquitto.url, path, ward_file=tmp_path / "ward.toml") as link:
+        assert obeys(mosquitto, "near")
+        mosquitto.stop()
+        far.start()
+        try:
+            assert obeys(far, "far")
+        finally:
+            far.stop()
+
+
+def test_another_devices_ward_login_is_refused(mosquitto, path, tmp_path):
+    (tmp_path / "ward.toml").write_text(f'device = "b2"\n[mqtt]\nbroker = "{mosquitto.url}"\n')
+    with (
+        pytest.raises(UserError, match="login of b2, and this device is bed"),
+        device(mosquitto.url, path, ward_file=tmp_path / "ward.toml"),
+    ):
+        pass
 
 
 def test_it_runs_with_no_broker_at_all(path):

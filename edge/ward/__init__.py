@@ -1,0 +1,1 @@
+"""What a researcher sees and changes in a collector's data directory."""
