@@ -56,6 +56,8 @@ def glucose(
     zone = find_zone(timezone)
     export = read_export(file, zone, date_order)
     fasted = fasting_reading(export, None if fasting is None else parse_time(fasting, zone))
+    if person is not None and not settings.log_path().exists():
+        raise click.ClickException(f"There is no {settings.log_path()}, so nothing of {person!r}.")
     with Log.open(settings.log_path(), write=True) as log:
         imported = import_readings(log, export.readings, fasted, person)
 
@@ -67,6 +69,11 @@ def glucose(
         f"They run from {iso(readings[0].time)} to {iso(readings[-1].time)}, "
         f"taking the meter's clock as {timezone or 'local time'}."
     )
+    if imported.in_another_zone:
+        click.echo(
+            f"{imported.in_another_zone} were first imported in another time zone, "
+            "and keep the times that they got then."
+        )
     if export.out_of_range:
         click.echo(f"{export.out_of_range} readings of LO or HI have no number and were left out.")
     if fasted and imported.fasting_used:

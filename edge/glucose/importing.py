@@ -21,6 +21,7 @@ SAME_READING_MG_DL = 1.5  # one reading, exported once in each unit, differs by 
 class Imported(NamedTuple):
     person: str
     added: int
+    in_another_zone: int  # of those that were there already
     fasting_used: bool  # not if the log already has as recent a value
 
 
@@ -44,25 +45,32 @@ def import_readings(
         person = log.person if person is None else require_person(log, person)
         span = Selection(person, readings[0].time - 2 * DAY_S, readings[-1].time + 2 * DAY_S)
         known = (stored.entry for stored in read(log, span, Glucose))
-        new = list(_not_among(known, readings))
+        pairs = list(_paired(known, readings))
+        new = [reading for reading, twin in pairs if twin is None]
+        shifted = sum(twin.time != reading.time for reading, twin in pairs if twin)
         values = _fasting_values(log, person, fasting) if fasting else []
         entries: list[Entry] = [*new, *values]
         log.insert(record_of(entry, person, WALL_BOOT) for entry in entries)
-    return Imported(person, len(new), bool(values))
+    return Imported(person, len(new), shifted, bool(values))
 
 
-def _not_among(known: Iterable[Glucose], readings: Sequence[Glucose]) -> Iterator[Glucose]:
-    """Compares by the meter's own clock, which is the same whatever zone an import was given."""
-    values = defaultdict(list)
-    for reading in known:
-        values[reading.time + reading.utc_offset_s, reading.how].append(reading.mg_dl)
+def _paired(
+    known: Iterable[Glucose], readings: Sequence[Glucose]
+) -> Iterator[tuple[Glucose, Glucose | None]]:
+    """Each reading with the same one among `known`, if any.
+
+    They are compared by the meter's own clock, which is the same whatever zone an import was given.
+    """
+    by_clock = defaultdict(list)
+    for twin in known:
+        by_clock[twin.time + twin.utc_offset_s, twin.how].append(twin)
     for reading in readings:
-        candidates = values.get((reading.time + reading.utc_offset_s, reading.how), [])
-        nearest = min(candidates, key=lambda value: abs(value - reading.mg_dl), default=None)
-        if nearest is not None and abs(nearest - reading.mg_dl) <= SAME_READING_MG_DL:
+        candidates = by_clock.get((reading.time + reading.utc_offset_s, reading.how), [])
+        alike = [c for c in candidates if abs(c.mg_dl - reading.mg_dl) <= SAME_READING_MG_DL]
+        nearest = min(alike, key=lambda twin: abs(twin.time - reading.time), default=None)
+        if nearest:
             candidates.remove(nearest)
-        else:
-            yield reading
+        yield reading, nearest
 
 
 def _fasting_values(log: Log, person: str, fasting: Glucose) -> list[Value]:

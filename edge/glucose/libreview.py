@@ -1,37 +1,30 @@
-"""Reads a LibreView export. Its words differ by language, so columns are known by their place."""
+"""Reads a LibreView export, in any language, unit and date order."""
 
-import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import tzinfo
-from itertools import islice
+from functools import lru_cache
+from itertools import chain, islice
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from edge.errors import UserError
+from edge.glucose.columns import RECORD_TYPE, Layout, find_layout, is_record
 from edge.glucose.timestamps import DateOrder, Stamp, localise, parse_stamp, settle_order
 from edge.log.kinds import Glucose
 from edge.values import VALUES
 from models.errors import ModelsError
 from models.features import plain
-from models.tables.files import _rows as read_rows
+from models.tables.files import read_rows
 
-MAX_BYTES = 50_000_000
+MAX_BYTES = 80_000_000
 MAX_ROWS = 600_000  # five years at one reading in five minutes
-MAX_ROWS_ABOVE_HEADER = 50
+MAX_COLUMNS = 200
+SAMPLE_ROWS = 100
 
-SERIAL, TIMESTAMP, RECORD_TYPE, HISTORIC, SCAN, NOTES, STRIP = 1, 2, 3, 4, 5, 13, 14
 How = Literal["automatic", "scan", "strip"]
-READINGS: dict[int, tuple[How, int]] = {
-    0: ("automatic", HISTORIC),
-    1: ("scan", SCAN),
-    2: ("strip", STRIP),
-}
-UNITS = {
-    "mg/dL": re.compile(r"mg\s*/\s*dl|мг/дл|毫克|ملجم|مجم", re.IGNORECASE),
-    "mmol/L": re.compile(r"mmol\s*/\s*l|ммоль|毫摩|ملي ?مول", re.IGNORECASE),
-}
+READINGS: dict[int, How] = {0: "automatic", 1: "scan", 2: "strip"}
 OUT_OF_RANGE = ("lo", "low", "hi", "high")
 # A note counts only if it says this and no more: "not fasting" must not.
 FASTING_WORDS = "fasting,nüchtern,ayunas,en ayunas,à jeun,a digiuno,nuchter,jejum,em jejum,na czczo"
@@ -50,50 +43,68 @@ class _Row(NamedTuple):
     mg_dl: float | None  # None for a fasting note
 
 
+Series = dict[tuple[How | None, tuple[str, ...]], list[_Row]]  # by type and meter
+
+
 def read_export(path: Path, zone: tzinfo, order: DateOrder | None = None) -> Export:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise UserError(f"it is over {MAX_BYTES // 10**6} MB. Export a shorter period")
-        return _read(enumerate(read_rows(path), 1), zone, order)
-    except (UserError, ModelsError) as error:
+        rows = _bounded_rows(path)
+        sample = list(islice(rows, SAMPLE_ROWS))
+        layout = find_layout(sample)
+        series, out_of_range = _read_series(chain(sample[layout.first_row :], rows), layout)
+        stamps = [row.stamp for rows in series.values() for row in rows]
+        return _place(series, settle_order(stamps, layout.made, order), zone, out_of_range)
+    except UserError as error:
         raise UserError(f"{path.name}: {error}.") from error
+    except ModelsError as error:  # it names the file itself
+        raise UserError(f"{error}.") from error
 
 
-def _read(
-    lines: Iterator[tuple[int, Sequence[str]]], zone: tzinfo, order: DateOrder | None
-) -> Export:
-    header, first_column, unit, made = _find_header(lines)
-    series: dict[tuple[str, How | None], list[_Row]] = defaultdict(list)
-    out_of_range, previous_length, cut_short = 0, 0, False
-    for line, whole in lines:
+def _bounded_rows(path: Path) -> Iterator[list[str]]:
+    for line, cells in enumerate(read_rows(path), 1):
         if line > MAX_ROWS:
             raise UserError(f"it has over {MAX_ROWS:,} rows. Export a shorter period")
-        cells = [cell.strip() for cell in whole[first_column:]]
-        if whole == header or sum(map(bool, cells)) <= 1:  # an empty row, or a footer
+        if len(cells) > MAX_COLUMNS:
+            raise UserError(f"line {line} has over {MAX_COLUMNS} columns")
+        yield list(map(str.strip, cells))
+
+
+def _read_series(rows: Iterator[list[str]], layout: Layout) -> tuple[Series, int]:
+    """The readings and fasting notes, and how many readings were LO or HI."""
+    series: Series = defaultdict(list)
+    out_of_range, previous_length, cut_short = 0, 0, False
+    for line, cells in enumerate(rows, layout.first_row + 1):
+        if cells == layout.header or not is_record(cells):
             continue
         length = len(cells)
-        cells += [""] * (STRIP + 1 - length)
+        # Only the last row counts: a download that broke off may leave 12 of a reading of 125.
+        cut_short = length < previous_length == len(layout.header) and length - 1 in layout.units
+        previous_length = length
+        cells += [""] * (len(layout.header) - length)
+        meter, time = tuple(cells[index] for index in layout.meter), cells[layout.timestamp]
         try:
-            how, column = READINGS.get(_record_type(cells[RECORD_TYPE]), (None, NOTES))
-            if how and cells[column].casefold() in OUT_OF_RANGE:
-                out_of_range += 1
-            elif how:
-                row = _Row(_stamp(cells[TIMESTAMP]), _mg_dl(cells[column], unit))
-                series[cells[SERIAL], how].append(row)
-            if cells[NOTES] and plain(cells[NOTES]) in FASTING:
-                series[cells[SERIAL], None].append(_Row(_stamp(cells[TIMESTAMP]), None))
+            if how := READINGS.get(_record_type(cells[layout.record_type])):
+                text, unit = _reading(cells, layout)
+                if text.casefold() in OUT_OF_RANGE:
+                    out_of_range += 1
+                else:
+                    series[how, meter].append(_Row(_stamp(time), _mg_dl(text, unit)))
+            if not FASTING.isdisjoint(plain(cell) for cell in cells if cell and cell != time):
+                series[None, meter].append(_Row(_stamp(time), None))
         except UserError as error:
             raise UserError(f"line {line}: {error}") from error
-        cut_short = length == column + 1 and previous_length > STRIP + 1
-        previous_length = length
-    if not any(how for _, how in series):
+    if not any(how for how, _ in series):
         raise UserError("it holds no glucose readings")
     if cut_short:
         raise UserError("it ends in the middle of a reading. Download it again")
+    return series, out_of_range
 
-    order = settle_order([row.stamp for rows in series.values() for row in rows], made, order)
+
+def _place(series: Series, order: DateOrder, zone: tzinfo, out_of_range: int) -> Export:
     readings, notes = set(), []
-    for (_, how), rows in series.items():
+    for (how, _), rows in series.items():
         moments = localise([row.stamp.read_as(order) for row in rows], zone, how == "automatic")
         for row, moment in zip(rows, moments, strict=True):
             if how and row.mg_dl:
@@ -105,25 +116,20 @@ def _read(
     return Export(sorted(readings, key=lambda r: (r.time, r.how, r.mg_dl)), notes, out_of_range)
 
 
-def _find_header(
-    lines: Iterator[tuple[int, Sequence[str]]],
-) -> tuple[Sequence[str], int, str, Stamp | None]:
-    """The header, where its first column is, the unit, and when the title says it was made."""
-    made = None
-    for _, cells in islice(lines, MAX_ROWS_ABOVE_HEADER):
-        for unit, pattern in UNITS.items():
-            named = [index for index, cell in enumerate(cells) if pattern.search(cell)]
-            if len(named) > 1 and HISTORIC <= named[0] == named[1] - 1:
-                return cells, named[0] - HISTORIC, unit, made
-        made = made or next(filter(None, map(parse_stamp, cells)), None)
-    raise UserError(
-        "it is not a LibreView export, whose header has device, serial number, timestamp, "
-        "record type, and then historic and scan glucose in mg/dL or mmol/L"
-    )
+def _reading(cells: list[str], layout: Layout) -> tuple[str, str]:
+    """The row's one reading, and its unit."""
+    filled = [(cells[index], unit) for index, unit in layout.units.items() if cells[index]]
+    if not filled:
+        raise UserError("its record type is that of a reading, but it has none")
+    text, unit = filled[0]
+    if others := [other for other, its_unit in filled[1:] if its_unit == unit]:
+        raise UserError(f"it has two readings, {text[:40]!r} and {others[0][:40]!r}")
+    return text, unit
 
 
+@lru_cache(maxsize=64)
 def _record_type(text: str) -> int:
-    if not (match := re.fullmatch(r"(\d{1,2})([.,]0+)?", text)):
+    if not (match := RECORD_TYPE.fullmatch(text)):
         raise UserError(f"the record type {text[:40]!r} is not a number")
     return int(match[1])
 
@@ -134,6 +140,7 @@ def _stamp(text: str) -> Stamp:
     return stamp
 
 
+@lru_cache(maxsize=1024)
 def _mg_dl(text: str, unit: str) -> float:
     try:
         return round(VALUES["glucose"].parse(f"{text[:40].replace(',', '.')} {unit}"), 1)

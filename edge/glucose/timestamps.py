@@ -19,6 +19,8 @@ YEARS = range(2000, 2100)
 LONGEST_STEP = timedelta(minutes=20)  # between automatic readings, which are 15 minutes apart
 JITTER = timedelta(minutes=1)
 _DATE_AND_TIME = re.compile(r"(.*\d.*?)[\sT,]+(\d{1,2})[:.](\d\d(?![./-]\d{4}).*)")
+_HALF_DAY_FIRST = re.compile(r"([上下]午|午[前後]|오[전후])\s*(\d[\d:]+)$")
+_CJK_MARKS = str.maketrans("年月日년월일", "-- -- ")
 _TWO_NUMBERS = re.compile(r"(\d{1,2})\W+(\d{1,2})\W")
 _NO_DATE = datetime(1904, 1, 1)
 
@@ -40,7 +42,8 @@ class Stamp(NamedTuple):
 
 
 def parse_stamp(text: str) -> Stamp | None:
-    match = _DATE_AND_TIME.fullmatch(text[:60].strip())
+    spelt = _HALF_DAY_FIRST.sub(r" \2 \1", text[:60].strip()).translate(_CJK_MARKS)
+    match = _DATE_AND_TIME.fullmatch(spelt)
     try:
         if match and (dates := _dates(match[1])):
             return Stamp(text, dates, _time(f"{match[2]}:{match[3]}"))

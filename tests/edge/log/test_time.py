@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from edge.entries import Value, Vitals
 from edge.log.kinds import Anchor
+from edge.log.moments import find_zone, parse_time
 from edge.log.state import UNKNOWN_AGE_S
 from edge.log.timeline import BootClock
 from edge.log.writer import Writer
@@ -88,3 +89,11 @@ def test_a_second_stays_a_second_whatever_the_anchors(readings, time):
     clock = BootClock([Anchor(at, NOON + at + error, synced) for at, error, synced in readings])
     assert clock.wall(time + 1) - clock.wall(time) == pytest.approx(1, abs=0.001)
     assert clock.time(clock.wall(time)) == pytest.approx(time, abs=0.001)
+
+
+@pytest.mark.parametrize(
+    ("zone", "hours"), [("europe/berlin", 1), ("UTC", 0), ("UTC+1", 1), ("-03:30", -3.5)]
+)
+def test_a_typed_time_is_in_the_zone_given_unless_it_names_its_own(zone, hours):
+    assert parse_time("2026-03-01 12:00", find_zone(zone)) == NOON - 3600 * hours
+    assert parse_time("2026-03-01T12:00Z", find_zone(zone)) == NOON
