@@ -74,7 +74,8 @@ def _in_parallel(
 
     if scheduler:  # its workers have working folders of their own
         paths, out = [path.absolute() for path in paths], out.absolute()
-    with workers(min(jobs or joblib.cpu_count(), max(1, len(paths))), scheduler):
+
+    def outcomes(paths: Sequence[Path]) -> Iterator[Outcome]:
         run = joblib.Parallel(return_as="generator_unordered", batch_size=1)
         for outcome in run(joblib.delayed(_attempt)(path, out, options) for path in paths):
             if outcome.failed or (out / recording_stem(outcome.path)).is_dir():
@@ -82,6 +83,31 @@ def _in_parallel(
             else:
                 text = f"{outcome.path}: its results are on the worker's own disk. Share {out}."
                 yield Outcome(outcome.path, text, failed=True)
+
+    with workers(min(jobs or joblib.cpu_count(), max(1, len(paths))), scheduler):
+        yield from _despite_deaths(paths, outcomes)
+
+
+def _despite_deaths(
+    paths: Sequence[Path], outcomes: Callable[[Sequence[Path]], Iterator[Outcome]]
+) -> Iterator[Outcome]:
+    """A worker that is killed, say for its memory, ends joblib's whole run and names no file.
+
+    So the rest are run again in halves, until the one to blame stands alone.
+    """
+    left = dict.fromkeys(paths)
+    try:
+        for outcome in outcomes(paths):
+            del left[outcome.path]
+            yield outcome
+    except Exception as error:  # each backend has its own kinds
+        if len(paths) == 1:
+            text = f"{paths[0]}: its worker died, perhaps out of memory ({type(error).__name__})."
+            yield Outcome(paths[0], text, failed=True)
+            return
+        rest = list(left)
+        for half in filter(None, (rest[: len(rest) // 2], rest[len(rest) // 2 :])):
+            yield from _despite_deaths(half, outcomes)
 
 
 def _attempt(

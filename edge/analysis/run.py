@@ -24,6 +24,7 @@ from edge.signals.settings import SignalSettings
 from sensors.recordings import Recording, open_recording
 
 TICK_S = 60
+NO_DEFLATION = "No deflation found"
 
 
 @dataclass(frozen=True)
@@ -62,9 +63,12 @@ def analyze(
         with Tables(draft, recording.duration) as tables:
             for second in _seconds(recording, options.signals, progress):
                 tables.add(second)
+                digest.cuff_declined = second.bedside.cuff_declined
                 for entry in second.entries:
                     digest.add(min(entry.time, recording.duration), entry)
         digest.episodes, digest.beats = tables.episodes, tables.beat_counts
+        if "cuff" in recording.channels:
+            digest.cuff_declined = digest.cuff_declined or NO_DEFLATION
         digest.temperature_site = options.signals.temperature_site
         heading = Heading(
             title=path.name,

@@ -94,6 +94,7 @@ class Digest:
         self.episodes: list[Episode] = []
         self.beats: Counter[str] = Counter()
         self.temperature_site = "skin"
+        self.cuff_declined: str | None = None  # why a recorded cuff gave no reading
         self.glucose: GlucoseSummary | None = None
 
     def add(self, time: float, entry: Entry) -> None:

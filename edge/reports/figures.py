@@ -97,7 +97,8 @@ def _main_reason(digest: Digest, name: str) -> str:
 def _pressure(digest: Digest) -> Tile:
     readings = digest.spots["systolic"]
     if not readings:
-        return Tile("Blood pressure")
+        why = digest.cuff_declined or NOT_MEASURED
+        return Tile("Blood pressure", detail=REASONS.get(why, why))
     time, systolic = readings[-1]
     diastolic = dict(digest.spots["diastolic"]).get(time)
     value = f"{systolic:.0f}" + (f"/{diastolic:.0f}" if diastolic else "")
@@ -238,4 +239,8 @@ def one_line(digest: Digest) -> str:
             parts.append(f"no {label} ({_main_reason(digest, name).lower()})")
     if (pressure := _pressure(digest)).value:
         parts.append(f"{pressure.value} {pressure.unit}")
-    return ", ".join([*parts, counted(len(digest.episodes), "alarm")])
+    elif digest.cuff_declined:
+        parts.append(f"no blood pressure ({pressure.detail.lower()})")
+    gravest = min(digest.episodes, key=gravity, default=None)
+    parts.append(counted(len(digest.episodes), "alarm"))
+    return ", ".join(parts) + (f" (gravest: {gravest.kind})" if gravest else "")

@@ -44,6 +44,7 @@ _USUAL_NAMES: dict[Channel, tuple[str, ...]] = {
     "az": (_ACCELERATION.format("z"),),
     "temperature": (r"(body|skin)?temp(erature)?(body|skin)?",),
 }
+_LIGHT = re.compile(r"(?i)led|ppg")  # an optical chip's slots, whose colour the name does not tell
 _OPTION = re.compile(r"(.*),\s*(\w+)\s*=([^,]*)", re.DOTALL)
 
 
@@ -54,10 +55,20 @@ class Signal:
     name: str = ""
     unit: str = ""
     rate: float | None = None
-    dead: bool = False  # lost or constant at the start, so that another lead is better
+    low: float = math.nan  # of its first samples
+    high: float = math.nan
+
+    @property
+    def dead(self) -> bool:
+        """Lost or constant at the start, so that another lead is better."""
+        return not self.low < self.high
 
     def starting_with(self, values: NDArray[np.floating]) -> "Signal":
-        return replace(self, dead=not np.any(np.abs(np.diff(values)) > 0))
+        known = values[np.isfinite(values)]
+        return replace(self, low=known.min(), high=known.max()) if len(known) else self
+
+    def __str__(self) -> str:
+        return self.name[:30] or f"({self.low:.4g} to {self.high:.4g})"
 
     @classmethod
     def from_heading(cls, heading: str) -> "Signal":
@@ -113,7 +124,7 @@ def plain(name: str) -> str:
 
 
 def listing(signals: Sequence[Signal], most: int = 24) -> str:
-    names = [f"{i} {signal.name[:30] or '(unnamed)'}" for i, signal in enumerate(signals[:most], 1)]
+    names = [f"{i} {signal}" for i, signal in enumerate(signals[:most], 1)]
     return ", ".join(names) + (", …" if len(signals) > most else "")
 
 
@@ -149,7 +160,13 @@ def usual_rank(channel: Channel, name: str) -> int | None:
     return next((i for i, p in enumerate(patterns) if re.fullmatch(p, plain(name))), None)
 
 
-def choose(signals: Sequence[Signal], requests: Mapping[str, Request]) -> dict[Channel, Pick]:
+def has_usual_name(signal: Signal) -> bool:
+    return any(usual_rank(channel, signal.name) is not None for channel in CHANNELS)
+
+
+def choose(
+    signals: Sequence[Signal], requests: Mapping[str, Request], also_needed: str = ""
+) -> dict[Channel, Pick]:
     """The requested signals, and for each other channel the best one with a usual name."""
     picks = {
         channel: _pick(channel, request.find(signals), signals, request)
@@ -171,9 +188,25 @@ def choose(signals: Sequence[Signal], requests: Mapping[str, Request]) -> dict[C
     if not picks:
         raise SensorsError(
             f"none of its signals is a waveform with a usual name: {listing(signals)}. "
-            f"Say which is which, as in --channel ecg={len(signals) if len(signals) < 3 else 2}"
+            f"Say which is which with --channel CHANNEL=NUMBER{also_needed}. "
+            f"The channels are {', '.join(CHANNELS)}"
         )
     return picks
+
+
+def assumptions(signals: Sequence[Signal], picks: Mapping[Channel, Pick]) -> list[str]:
+    """What a user should know of these picks before trusting the results."""
+    notes = [
+        f"{channel} has no known unit and was taken as {OWN_UNITS[channel]}. If it is not, add "
+        f"--channel {channel}={pick.index + 1},scale=K,offset=B."
+        for channel, pick in picks.items()
+        if channel in ("cuff", "temperature") and not pick.unit and not signals[pick.index].dead
+    ]
+    if picks.keys() <= {"ax", "ay", "az", "temperature"} and any(
+        _LIGHT.search(signal.name) and not signal.dead for signal in signals
+    ):
+        notes.append(f"No pulse was read. Name red and ir with --channel, of: {listing(signals)}.")
+    return notes
 
 
 def _pick(channel: Channel, index: int, signals: Sequence[Signal], request: Request) -> Pick:
@@ -193,7 +226,7 @@ def _pick(channel: Channel, index: int, signals: Sequence[Signal], request: Requ
 def check_rate(channel: Channel, rate: float) -> None:
     if not MIN_RATES[channel] <= rate <= MAX_RATE:
         raise SensorsError(
-            f"{channel} has {rate:.4g} samples a second, and must have "
+            f"{channel} is sampled at {rate:.4g} Hz, and its waveform needs "
             f"{MIN_RATES[channel]:g} to {MAX_RATE:,}. Check the rate, or leave it out with "
             f"--channel {channel}={NONE}"
         )

@@ -121,4 +121,8 @@ def _fit(
     slopes = np.diff(means) / np.diff(centres) if count > 1 else np.array([period])
     edges = np.unique([first, *centres[1:-1].astype(np.int64), stop])
     nearest = np.clip(centres.searchsorted(edges) - 1, 0, len(slopes) - 1)
-    return edges, zero + means[nearest] + slopes[nearest] * (edges - centres[nearest])
+    times = means[nearest] + slopes[nearest] * (edges - centres[nearest])
+    ends = [0, -1]
+    if np.abs(times - np.interp(edges, edges[ends], times[ends])).max() < period / 10:
+        edges, times = edges[ends], times[ends]  # a steady clock is one stretch
+    return edges, zero + times

@@ -135,7 +135,8 @@ def _open(file: _File, requests: Mapping[str, Request], rate: float | None) -> R
             yield Tick(float(starts[-1]) + file.record_s, tuple(blocks))
 
     notes = unused_rate(rate, signals[next(iter(picks.values())).index].rate or 0)
-    return Recording(signals, picks, _duration(file), chunks, notes, ours and "simulated" in words)
+    sampled_s, simulated = file.records * file.record_s, ours and "simulated" in words
+    return Recording(signals, picks, _duration(file), sampled_s, chunks, notes, simulated)
 
 
 def _duration(file: _File) -> float:

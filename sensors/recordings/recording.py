@@ -9,9 +9,12 @@ from typing import Self
 
 from sensors.blocks import Block, Channel, SensorState, Tick
 from sensors.errors import SensorsError
-from sensors.recordings.channels import Pick, Signal
+from sensors.recordings.channels import Pick, Signal, assumptions
 
 MAX_DAYS = 31
+# Each second of a gap costs time and a row, so a few stray stamps must not make weeks of them.
+FREE_GAPS_S = 86400
+MAX_GAPS_PER_SAMPLED = 100
 CHUNK_SAMPLES = 1 << 17  # of one signal, read at a time
 
 
@@ -22,6 +25,7 @@ class Recording:
     signals: Sequence[Signal]
     picks: dict[Channel, Pick]
     duration: float
+    sampled_s: float  # the duration less its gaps
     chunks: Callable[[], Iterator[Tick]]  # reads the file from its start, in long ticks
     notes: list[str] = field(default_factory=list)  # what the reader assumed or skipped
     simulated: bool = False
@@ -35,6 +39,12 @@ class Recording:
                 f"it spans {self.duration / 86400:.4g} days, and the limit is {MAX_DAYS}. "
                 "Check its times, or split it"
             )
+        if self.duration - self.sampled_s > max(FREE_GAPS_S, MAX_GAPS_PER_SAMPLED * self.sampled_s):
+            raise SensorsError(
+                f"it spans {self.duration / 86400:.3g} days but holds only {self.sampled_s:.0f} s "
+                "of samples. Check its times, or split it at the gaps"
+            )
+        self.notes += assumptions(self.signals, self.picks)
 
     @property
     def channels(self) -> dict[Channel, str]:

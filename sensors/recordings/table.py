@@ -22,6 +22,7 @@ from sensors.recordings.channels import (
     Signal,
     check_rate,
     choose,
+    has_usual_name,
     plain,
     usual_rank,
 )
@@ -52,24 +53,26 @@ def open_table(
 ) -> Recording:
     signals, notes = list(map(Signal.starting_with, table.signals, table.head.T)), table.notes
     clock = _time_column(table, requests)
-    picks = choose(signals, {**_from_file_name(table, name, clock, requests), **requests})
+    stated = table.rate or rate
+    timed = clock is not None or stated
+    named = {**_from_file_name(table, name, clock, requests), **requests}
+    picks = choose(signals, named, "" if timed else ", and give --rate HZ")
+    if not timed:
+        raise SensorsError(
+            "it states no rate, and no column is times as plain numbers or h:mm:ss. "
+            "Give --rate HZ, or --channel time=COLUMN"
+        )
     indices = [pick.index for pick in picks.values()]
     if clock in indices:
         raise SensorsError(f"column {clock + 1} cannot be both the time and a channel")
-    stated = table.rate or rate
     unit_s = None if clock is None else _time_unit(table, clock, requests, picks, stated)
     spool = _Spool(scratch / "samples", len(indices) + (clock is not None))
     for rows in table.read(indices if clock is None else [*indices, clock]):
         spool.add(rows if clock is None else rows[np.isfinite(rows[:, -1])])
 
+    pieces = [Stretch(0, spool.rows, 0.0, stated)] if stated else []
     if unit_s is not None:
         pieces = list(stretches(lambda a, b: spool.read(a, b)[:, -1] * unit_s, spool.rows, stated))
-    elif stated:
-        pieces = [Stretch(0, spool.rows, 0.0, stated)]
-    else:
-        raise SensorsError(
-            "it has no time column and states no rate. Give --rate HZ, or --channel time=COLUMN"
-        )
     if not pieces or not spool.rows:
         raise SensorsError("it holds no run of samples")
     usual_rate = float(np.median([piece.rate for piece in pieces]))
@@ -90,7 +93,8 @@ def open_table(
                 )
                 yield Tick(blocks[0].end, blocks)
 
-    return Recording(signals, picks, pieces[-1].end, chunks, notes)
+    sampled_s = sum(piece.end - piece.start for piece in pieces)
+    return Recording(signals, picks, pieces[-1].end, sampled_s, chunks, notes)
 
 
 class _Spool:
@@ -181,12 +185,13 @@ def _from_file_name(
 ) -> dict[str, Request]:
     """A lone signal with no usual name is what the file's name says, as in `ecg_monday.csv`."""
     others = [column for column in range(len(table.signals)) if column != clock]
+    if len(others) > 1:  # a column of two values at most is a flag, such as "leads off"
+        others = [column for column in others if len(np.unique(table.head[:, column])) > 2]
     if len(others) != 1 or requests.keys() - {"time"}:
         return {}
-    signal = table.signals[others[0]]
     words = re.findall(r"[a-z]{2,}", name.casefold().replace("ii", ""))
     meant = [c for c in CHANNELS if any(usual_rank(c, word) is not None for word in words)]
-    if len(meant) != 1 or any(usual_rank(c, signal.name) is not None for c in CHANNELS):
+    if len(meant) != 1 or any(map(has_usual_name, table.signals)):
         return {}
     table.notes.append(f"Its one signal was taken as {meant[0]}, from the file's name.")
     return {meant[0]: Request(str(others[0] + 1))}

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import count, islice
 from operator import itemgetter
 from pathlib import Path
 
@@ -24,7 +24,8 @@ from sensors.recordings.channels import Signal
 from sensors.recordings.table import Rows
 from sensors.recordings.units import is_unit
 
-MAX_LINE_CHARACTERS = 1 << 22  # room for a short capture written on one line
+MAX_LINE_CHARACTERS = 1 << 14
+MAX_ONE_LINE_CHARACTERS = 1 << 22  # of a capture that is all on one line
 MAX_COLUMNS = 256
 MAX_TITLE_LINES = 200
 MAX_UNREADABLE_SHARE = 0.01
@@ -48,10 +49,8 @@ class TextTable:
         lines = list(islice(self._lines(), HEAD_LINES))
         sample = [line for line in lines[: 2 * MAX_TITLE_LINES] if line.strip(PADDING + ",\n")]
         self._separator = _separator(sample)
-        rows = list(self._split(sample[-1:]))
-        # A capture may be one long line of values.
-        self._one_line = len(sample) == 1 and len(rows[0]) > 1
-        rows = list(self._rows(lines))
+        self._one_line = len(sample) == 1
+        rows = list(self._split(islice(self._row_texts(lines), HEAD_LINES)))
         self._start, width = _data_start(rows[: 2 * MAX_TITLE_LINES])
         titles = [row for row in rows[: self._start] if any(map(str.strip, row))]
         if self._separator == " ":
@@ -74,10 +73,17 @@ class TextTable:
     def read(self, indices: Sequence[int]) -> Iterator[Rows]:
         readers = [self._reader(index) for index in indices]
         width, tally = max(indices) + 1, _Tally()
-        numbered = islice(enumerate(self._rows(self._lines()), 1), self._start, None)
+        texts = islice(self._row_texts(self._lines()), self._start, None)
         held = np.empty((0, len(indices)))  # rows with no number, which may be the footer
-        while chunk := list(islice(numbered, CHUNK_LINES)):
-            rows = [row if len(row) >= width else _padded(row, width) for _, row in chunk]
+        for first_line in count(self._start + 1, CHUNK_LINES):
+            if not (chunk := list(islice(texts, CHUNK_LINES))):
+                break
+            if (values := self._if_clean(chunk, indices)) is not None:
+                tally.read(len(chunk), first_line + len(chunk) - 1)
+                yield np.concatenate((held, values))
+                held = held[:0]
+                continue
+            rows = [row if len(row) >= width else _padded(row, width) for row in self._split(chunk)]
             columns = [list(map(itemgetter(index), rows)) for index in indices]
             values = np.stack([r.convert(c) for r, c in zip(readers, columns, strict=True)], 1)
             blank = np.zeros(len(rows), bool)
@@ -85,35 +91,48 @@ class TextTable:
                 blank[row] = not "".join(rows[row]).strip()
                 cells = (c[row] for c, v in zip(columns, values[row], strict=True) if np.isnan(v))
                 if bad := next((cell for cell in cells if not is_missing(cell)), None):
-                    tally.unreadable(chunk[row][0], bad)
+                    tally.unreadable(first_line + row, bad)
             filled = np.flatnonzero(~np.isnan(values).all(axis=1))
             if len(filled):
-                tally.read(len(filled), chunk[filled[-1]][0])
+                tally.read(len(filled), first_line + filled[-1])
             values = np.concatenate((held, values[~_short_runs(blank)]))
             empty_end = np.isnan(values[::-1][:MAX_FOOTER_LINES]).all(axis=1).cumprod().sum()
             values, held = np.split(values, [len(values) - empty_end])
             yield values
         self.notes += tally.verdict()
 
+    def _if_clean(self, lines: list[str], indices: Sequence[int]) -> Rows | None:
+        """Plain numbers in every row, the usual case, are read four times as fast by numpy."""
+        if self._decimal_comma or not lines[0].strip() or '"' in "".join(lines):
+            return None
+        separator = self._separator.strip(" ") or None
+        try:
+            values = np.loadtxt(lines, delimiter=separator, usecols=indices, comments=None, ndmin=2)
+        except ValueError:
+            return None
+        return values if len(values) == len(lines) and not np.isnan(values).any() else None
+
     def _reader(self, column: int) -> Numbers | Stamps:
         return Stamps() if self._stamped[column] else Numbers(self._decimal_comma)
 
     def _lines(self) -> Iterator[str]:
         with self._path.open(encoding=self._encoding, errors="replace") as file:
-            while lines := (file.read(1 << 16) + file.readline(MAX_LINE_CHARACTERS)):
-                if len(lines) >= MAX_LINE_CHARACTERS:
+            most = MAX_ONE_LINE_CHARACTERS
+            while text := file.read(MAX_LINE_CHARACTERS):
+                rest = file.readline(most)
+                if len(rest) >= most:
                     raise SensorsError(
-                        f"a line is over {MAX_LINE_CHARACTERS:,} characters. "
-                        "Write one sample a line"
+                        f"a line is over {most:,} characters. Write one sample a line"
                     )
-                yield from lines.replace("\ufeff", "").removesuffix("\n").split("\n")
+                yield from (text + rest).replace("\ufeff", "").removesuffix("\n").split("\n")
+                most = MAX_LINE_CHARACTERS
 
     def _split(self, lines: Iterable[str]) -> Iterator[list[str]]:
         return _split(lines, self._separator)
 
-    def _rows(self, lines: Iterable[str]) -> Iterator[list[str]]:
-        rows = self._split(lines)
-        return ([cell] for row in rows for cell in row) if self._one_line else rows
+    def _row_texts(self, lines: Iterable[str]) -> Iterable[str]:
+        """A capture may be one long line of values, each of them a row."""
+        return (cell for row in self._split(lines) for cell in row) if self._one_line else lines
 
 
 class _Tally:
@@ -133,13 +152,13 @@ class _Tally:
         self._latest_lines = [*self._latest_lines[1 - MAX_FOOTER_LINES :], line]
 
     def verdict(self) -> list[str]:
-        count = self._count - sum(line >= self._last_good_line for line in self._latest_lines)
-        if count > max(1, MAX_UNREADABLE_SHARE * self._rows):
+        bad = self._count - sum(line >= self._last_good_line for line in self._latest_lines)
+        if bad > max(1, MAX_UNREADABLE_SHARE * self._rows):
             raise SensorsError(
-                f"{count} rows hold something other than a number, first {self._first}. "
+                f"{bad} rows hold something other than a number, first {self._first}. "
                 "Correct them, or choose another column with --channel"
             )
-        return [f"Rows taken as lost samples: {count}, first {self._first}."] if count else []
+        return [f"Rows taken as lost samples: {bad}, first {self._first}."] if bad else []
 
 
 def _encoding(path: Path) -> str:
@@ -176,7 +195,12 @@ def _is_datum(cell: str) -> bool:
 def _separator(lines: Sequence[str]) -> str:
     """The separator that leaves the most numbers in the last of these lines."""
     last = [line[:4096] for line in lines[-50:]]
-    best = max(_SEPARATORS, key=lambda s: sum(sum(map(_is_datum, r)) for r in _split(last, s)))
+
+    def merit(separator: str) -> tuple[int, bool]:
+        numbers = sum(sum(map(_is_datum, row)) for row in _split(last, separator))
+        return numbers, separator != " " and all(separator in line for line in last)
+
+    best = max(_SEPARATORS, key=merit)
     # Under a header of one name, 0,25 is one number.
     header = next((line for line in reversed(lines[:20]) if re.search(r"[a-df-z]", line, re.I)), "")
     lone = header and "," not in header and all(re.fullmatch(r"-?\d+(,\d+)?", x) for x in last)
@@ -207,6 +231,9 @@ def _data_start(rows: Sequence[list[str]]) -> tuple[int, int]:
     )
     while start and any(map(str.strip, rows[start - 1])) and all(map(is_missing, rows[start - 1])):
         start -= 1
+    # A first row with one bad cell is no header, if there is a whole one above it.
+    if start > 1 and patterns[start - 1] & usual and not patterns[start - 2]:
+        start -= all(map(str.strip, _padded(rows[start - 2], max(usual) + 1)[: max(usual) + 1]))
     return start, max(max(pattern, default=0) + 1 for pattern in patterns[start:])
 
 

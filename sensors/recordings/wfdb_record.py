@@ -28,28 +28,31 @@ def open_wfdb(
     # An absolute path, so that the library never takes it for an address.
     record = str(header_path.absolute().with_suffix(""))
     try:
-        header = wfdb.rdheader(record, rd_segments=True)
-        layout = next(filter(None, header.segments)) if hasattr(header, "segments") else header
+        layout = header = wfdb.read_header(record)
+        if isinstance(header, wfdb.MultiSegmentHeader):
+            layout = wfdb.read_multi_segment_headers(record).signal_header
         signals = _signals(layout)
     except Exception as error:  # the library raises many kinds, plain Exception among them
         raise SensorsError(f"it is not a readable WFDB header ({error})") from error
     if layout is header:
-        record = _gather(header_path, path.parent, set(header.file_name), scratch)
+        names = {signal.file_name for signal in header.signals}
+        record = _gather(header_path, path.parent, names, scratch)
 
     def read(first: int, stop: int | None, indices: list[int] | None = None) -> Any:
         try:
-            return wfdb.rdrecord(record, first, stop, indices, smooth_frames=False)
+            part = {"start": first, "stop": stop, "channels": indices}
+            return wfdb.read_record(record, layout="expanded", **part).signals
         except Exception as error:
             raise SensorsError(
                 f"its signal file is truncated, or does not match the header ({error}). "
                 "Copy the record again"
             ) from error
 
-    length = header.sig_len or read(0, None).sig_len  # a header may leave the length out
+    length = header.n_frames or read(0, None).n_frames  # a header may leave the length out
     read(length - 1, length)
     start = read(0, min(length, START_SAMPLES))
-    if len(start.e_p_signal) == len(signals):
-        signals = list(map(Signal.starting_with, signals, start.e_p_signal))
+    if len(start.values) == len(signals):
+        signals = list(map(Signal.starting_with, signals, start.values))
 
     notes = unused_rate(rate, header.fs)
     first = signals[0]
@@ -66,7 +69,7 @@ def open_wfdb(
     def chunks() -> Iterator[Tick]:
         for first in range(0, length, CHUNK_SAMPLES):
             stop = min(first + CHUNK_SAMPLES, length)
-            values = dict(zip(indices, read(first, stop, indices).e_p_signal, strict=True))
+            values = dict(zip(indices, read(first, stop, indices).values, strict=True))
             blocks = (
                 Block(
                     channel,
@@ -79,17 +82,15 @@ def open_wfdb(
             )
             yield Tick(stop / header.fs, tuple(blocks))
 
-    return Recording(signals, picks, length / header.fs, chunks, notes)
+    return Recording(signals, picks, length / header.fs, length / header.fs, chunks, notes)
 
 
 def _signals(header: Any) -> list[Signal]:
-    if not header.n_sig or len(header.file_name or ()) != header.n_sig:
+    if not header or not header.n_signals or len(header.signals) != header.n_signals:
         raise ValueError("it does not describe each of its signals")
     return [
-        Signal((name or "").strip(), unit or "", float(header.fs * (per_frame or 1)))
-        for name, unit, per_frame in zip(
-            header.sig_name, header.units, header.samps_per_frame, strict=True
-        )
+        Signal((s.name or "").strip(), s.units or "", float(header.fs * (s.samples_per_frame or 1)))
+        for s in header.signals
     ]
 
 

@@ -58,7 +58,7 @@ def test_every_gap_is_found_wherever_it_falls(runs):
 def test_a_drifting_rate_is_followed(tmp_path):
     true = np.cumsum(np.linspace(0.0038, 0.0042, 30_000)) - 0.0038
     path = write_rows(tmp_path / "x.csv", "time,ecg", true.round(6), wave(len(true)))
-    np.testing.assert_allclose(times(blocks_of(path)["ecg"]), true, atol=1e-3)
+    np.testing.assert_allclose(times(blocks_of(path)["ecg"]), true, atol=0.002)  # half a sample
 
 
 def test_a_half_written_first_line_is_no_gap(tmp_path):

@@ -70,10 +70,12 @@ def test_ticks_keep_their_promise_at_any_length(tmp_path_factory, seconds):
     assert (tick.time, delivered) == (10, 2500)
 
 
-@pytest.mark.parametrize("write", [write_wfdb, write_edf, write_csv])
-def test_memory_does_not_grow_with_length(tmp_path, write):
+@pytest.mark.parametrize(
+    ("write", "least"), [(write_wfdb, 540_000), (write_edf, 810_000), (write_csv, 270_000)]
+)
+def test_memory_does_not_grow_with_length(tmp_path, write, least):
     peaks = []
-    for count in (270_000, 810_000):
+    for count in (least, 2 * least):
         path = write(tmp_path, values=wave(count))
         tracemalloc.start()
         with open_recording(path) as recording:
@@ -81,6 +83,23 @@ def test_memory_does_not_grow_with_length(tmp_path, write):
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[1] < peaks[0] + 1e6
+
+
+def test_a_file_past_a_limit_is_refused_before_it_is_read(tmp_path):
+    with (tmp_path / "huge.csv").open("wb") as file:
+        file.truncate(9 << 30)
+    with pytest.raises(SensorsError, match="over the limit of 8 GB"):
+        open_recording(tmp_path / "huge.csv")
+    (tmp_path / "bomb.csv.gz").write_bytes(gzip.compress(b"0\n" * (4 << 20)) * 2000)
+    with pytest.raises(SensorsError, match="200 times its size"):
+        open_recording(tmp_path / "bomb.csv.gz")
+
+
+@pytest.mark.parametrize(("days", "message"), [(20, "holds only 20 s"), (40, "limit is 31")])
+def test_stray_times_do_not_make_weeks_of_nothing(tmp_path, days, message):
+    stamps = np.concatenate([start + np.arange(2500) / 250 for start in (0, days * 86400)])
+    with pytest.raises(SensorsError, match=message):
+        open_recording(write_rows(tmp_path / "r.csv", "time,ecg", stamps, wave(5000)))
 
 
 def test_scratch_files_go_on_closing_and_on_refusal(tmp_path, monkeypatch):
@@ -92,9 +111,10 @@ def test_scratch_files_go_on_closing_and_on_refusal(tmp_path, monkeypatch):
     assert not list((tmp_path / "scratch").iterdir())
 
 
-@pytest.mark.parametrize("name", ["r", "r.hea", "r.dat"])
+@pytest.mark.parametrize("name", ["r", "r.hea", "r.dat", "r.atr"])
 def test_a_wfdb_record_goes_by_any_of_its_names(tmp_path, name):
     write_wfdb(tmp_path)
+    (tmp_path / "r.atr").touch()
     assert open_recording(tmp_path / name).channels == {"ecg": "MLII"}
     assert recording_stem(tmp_path / name) == "r"
 
@@ -183,7 +203,7 @@ AXES = {axis: f"{column},scale=0.00390625" for column, axis in enumerate(("ax", 
         ("ecg/mitdb/114.hea", {}, None, {"ecg": "MLII"}, 360),
         ("ecg/st/ludb/7", {}, None, {"ecg": "ii"}, 500),
         ("ecg/cpsc2019/data_*.mat", {}, 500, {"ecg": "ecg"}, 500),
-        ("ecg/ad8232/kaiserbi*", {"ecg": "2"}, None, {"ecg": "signal 2"}, 316),
+        ("ecg/ad8232/kaiserbi*", {}, None, {"ecg": "signal 2"}, 316),
         ("ecg/ad8232/vinicius*", {}, None, {"ecg": "valor_ADC"}, 976.6),
         ("alarms/a345l.mat", {}, None, {"ecg": "II", "pleth": "PLETH"}, 250),
         ("breathing/*BRP*", {}, None, {"breath": "Flow.40ms"}, 25),

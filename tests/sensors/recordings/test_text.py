@@ -101,6 +101,22 @@ def test_a_channel_may_start_late(tmp_path):
     assert np.isfinite(samples(blocks_of(path, rate=250)["pleth"])).sum() == 100
 
 
+def test_what_was_assumed_or_left_out_is_noted(tmp_path):
+    def notes(header):
+        path = write_rows(tmp_path / "x.csv", header, VALUES, VALUES)
+        return " ".join(open_recording(path, rate=50).notes)
+
+    assert "taken as mmHg" in notes("cuff,other")
+    assert "Name red and ir" in notes("LEDC1,ACCX")
+    assert not notes("cuff (kPa),other")
+
+
+@pytest.mark.parametrize("bad", ["#DIV/0!", "inf", "about 0"])
+def test_a_bad_cell_does_not_make_the_first_row_a_header(tmp_path, bad):
+    path = write_rows(tmp_path / "x.csv", "time,ecg", TIMES, [bad, *VALUES[1:]])
+    np.testing.assert_allclose(samples(blocks_of(path)["ecg"]), [np.nan, *VALUES[1:]], atol=1e-6)
+
+
 def test_line_noise_is_a_lost_sample_and_is_noted(tmp_path):
     path = write_rows(tmp_path / "x.csv", "ecg", [*VALUES[:300], "4\x0012", *VALUES[301:]])
     assert "line 302" in open_recording(path, rate=250).notes[0]
@@ -116,6 +132,7 @@ def test_line_noise_is_a_lost_sample_and_is_noted(tmp_path):
         (b"ecg\n1\n2\n3\n", {}, 1, "40 to 20,000"),
         (b"ecg\n1\n2\n3\n", {}, float("nan"), "--rate must be"),
         (b"a,b\n1,2\n3,1\n", {}, 250, "1 a, 2 b.*--channel"),
+        (b"1,2\n3,1\n2,7\n", {}, None, r"2 \(1 to 7\).*--channel.*--rate HZ"),
         (b"a,b\n1,2\n3,1\n", {"ecg": "0"}, 250, "no signal '0'"),
         (b"a,a\n1,2\n3,1\n", {"ecg": "a"}, 250, "several signals"),
         (b"a\n1\n2\n", {"eeg": "a"}, 250, "no channel 'eeg'"),
