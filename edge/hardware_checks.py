@@ -6,9 +6,10 @@ from edge.entries import Setting
 from edge.errors import UserError
 from edge.readings import REASONS, Reading
 from edge.signals.findings import BloodPressure
+from sensors.settings import LED_ORDER
 
-LED_ORDER = "device.led_order"
 CUFF_CHECKED_MMHG = "device.cuff_checked_mmhg"
+SIMULATED_CUFF_CHECK = Setting(0, CUFF_CHECKED_MMHG, 300)  # the simulated sensor comes checked
 # A BMP180 is rated to 65 mmHg above the air, so it is trusted only as far as it was checked.
 UNRATED_CUFF_CHIP = "bmp180"
 LOWEST_CHECK_MMHG = 160

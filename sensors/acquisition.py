@@ -19,7 +19,6 @@ from sensors.driver import Driver, Steps
 from sensors.errors import SensorsError
 from sensors.settings import SensorSettings
 
-SELF_IDENTIFYING = ("max30102", "mpu6050", "bmp180", "ds18b20")
 RETRY_S = 1.0
 # After a window ends, its FIFOs are read by this time. It falls just after an ECG slot.
 GATHER_AFTER_S = 0.0205
@@ -104,7 +103,7 @@ class Acquisition:
     def __init__(self, board: Board, settings: SensorSettings, stored: Mapping[str, object]):
         self.clock = board.clock
         self.sensors: dict[str, Sensor] = {}
-        for name in SELF_IDENTIFYING if settings.fitted is None else settings.fitted:
+        for name in settings.sought:
             driver = importlib.import_module(f"sensors.chips.{name}").DRIVER(
                 board, settings, stored
             )
@@ -139,7 +138,9 @@ class Acquisition:
         sys.setswitchinterval(0.0001)
         lanes = self.lanes()
         for name, lane in lanes.items():
-            threading.Thread(target=_run_promptly, args=(name, lane), daemon=True).start()
+            threading.Thread(
+                target=_run_promptly, name=name, args=(name, lane), daemon=True
+            ).start()
         _raise_priority("ticks")
         window = next_window(self.clock.now())
         last = math.inf if duration is None else window + next_window(duration)

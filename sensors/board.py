@@ -2,6 +2,8 @@
 
 import errno
 import importlib
+import os
+import pwd
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from pathlib import Path
@@ -49,6 +51,13 @@ class Board(ABC):
     @abstractmethod
     def pins(self) -> "Factory": ...
 
+    def w1_folder(self) -> Path:
+        if not self.w1_devices.is_dir():
+            raise AbsentError(
+                f"{self.w1_devices} is missing: add dtoverlay=w1-gpio to {CONFIG_TXT}"
+            )
+        return self.w1_devices
+
 
 class PiBoard(Board):
     """A Raspberry Pi's buses, each opened on first use so that a failure can be retried."""
@@ -57,7 +66,7 @@ class PiBoard(Board):
         self.clock = Clock()
         self.w1_devices = root / "sys/bus/w1/devices"
         self._i2c_path = root / f"dev/i2c-{settings.i2c_bus}"
-        self._spi_path = root / f"dev/spidev{settings.spi_bus}.{settings.spi_device}"
+        self._spi_device = (settings.spi_bus, settings.spi_device)
         self._i2c: SMBus | None = None
         self._pins: Factory | None = None
 
@@ -82,10 +91,10 @@ class PiBoard(Board):
             raise SensorsError("spidev is missing: sudo apt install python3-spidev") from error
         spi = spidev.SpiDev()
         try:
-            spi.open_path(str(self._spi_path))
+            spi.open(*self._spi_device)  # Bookworm's spidev has no open_path
         except OSError as error:
-            enable = f"add dtparam=spi=on to {CONFIG_TXT}"
-            raise _unopened(self._spi_path, error, "spi", enable) from error
+            path = Path("/dev/spidev{}.{}".format(*self._spi_device))
+            raise _unopened(path, error, "spi", f"add dtparam=spi=on to {CONFIG_TXT}") from error
         return spi
 
     def pins(self) -> "Factory":
@@ -97,9 +106,13 @@ class PiBoard(Board):
 def _unopened(path: Path, error: OSError, group: str, enable: str) -> SensorsError:
     if error.errno == errno.ENOENT:
         return AbsentError(f"{path} is missing: {enable}")
-    if error.errno == errno.EACCES:
-        return SensorsError(f"{path} is not permitted: add this user to the group {group}")
+    if isinstance(error, PermissionError):
+        return SensorsError(f"{path} is not permitted: {_join_group(group)}")
     return SensorsError(f"{path} cannot be opened: {error.strerror}")
+
+
+def _join_group(group: str) -> str:
+    return f"join the group {group} with sudo usermod -aG {group} {pwd.getpwuid(os.geteuid())[0]}"
 
 
 def check_lgpio(load: Callable[[str], ModuleType] = importlib.import_module) -> None:
@@ -127,7 +140,7 @@ def lgpio_pins() -> "Factory":
         return LGPIOFactory()
     except Exception as error:  # lgpio's and gpiozero's errors share no other base
         raise SensorsError(
-            f"/dev/gpiochip0 cannot be opened ({error}): on a Pi, add this user to the group gpio"
+            f"/dev/gpiochip0 cannot be opened ({error}): on a Pi, {_join_group('gpio')}"
         ) from error
 
 

@@ -10,6 +10,9 @@ GpioPin = Annotated[int, Meta(ge=0, le=27)]
 AdcChannel = Annotated[int, Meta(ge=0, le=7)]
 
 ADS1115_CHANNELS = 4
+SELF_IDENTIFYING = ("max30102", "mpu6050", "bmp180", "ds18b20")
+# Kept in the log, not the settings file: "normal" or "swapped", once someone has looked.
+LED_ORDER = "device.led_order"
 
 
 class SensorSettings(Struct, frozen=True, forbid_unknown_fields=True):
@@ -30,6 +33,11 @@ class SensorSettings(Struct, frozen=True, forbid_unknown_fields=True):
     ads1115_address: Literal[0x48, 0x49, 0x4A, 0x4B] = 0x48
     # Which probe is on the patient, as in /sys/bus/w1/devices. Needed only with several.
     ds18b20_id: Annotated[str, Meta(pattern="^28-[0-9a-f]{12}$")] | None = None
+
+    @property
+    def sought(self) -> tuple[str, ...]:
+        """The parts whose drivers run."""
+        return SELF_IDENTIFYING if self.fitted is None else self.fitted
 
     def __post_init__(self) -> None:
         fitted = self.fitted or ()

@@ -13,7 +13,7 @@ from w1thermsensor import (
     W1ThermSensor,
 )
 
-from sensors.board import CONFIG_TXT, AbsentError
+from sensors.board import AbsentError
 from sensors.driver import Driver, Steps
 from sensors.errors import SensorsError
 
@@ -46,9 +46,7 @@ class Ds18b20(Driver):
             raise AbsentError(f"the probe has gone: {WIRING}") from error
 
     def _find(self) -> W1ThermSensor:
-        devices, wanted = self.board.w1_devices, self.settings.ds18b20_id
-        if not devices.is_dir():
-            raise AbsentError(f"{devices} is missing: add dtoverlay=w1-gpio to {CONFIG_TXT}")
+        devices, wanted = self.board.w1_folder(), self.settings.ds18b20_id
         found = sorted(path.name for path in devices.glob(wanted or "28-*"))
         if not found:
             raise AbsentError(f"no probe {wanted + ' ' if wanted else ''}is on the bus: {WIRING}")

@@ -8,6 +8,7 @@ from sensors.board import AbsentError, I2cDevice
 from sensors.clock import ChipClock
 from sensors.driver import FifoDriver, Steps
 from sensors.errors import SensorsError
+from sensors.settings import LED_ORDER
 
 ADDRESS = 0x57
 STATUS, ENABLE, POINTERS, DATA = 0x00, 0x02, 0x04, 0x07
@@ -26,8 +27,6 @@ BYTE_WEIGHTS = np.array([1 << 16, 1 << 8, 1])
 USUAL_CURRENT, MOST_CURRENT = 0x24, 0xFF  # 0.2 mA a step
 NO_FINGER = 8000  # counts at the usual current; a thick or dark finger gives several times this
 DIM, AIM, BRIGHT = 50_000, 130_000, 240_000
-
-LED_ORDER = "device.led_order"  # stored as "normal" or "swapped", once someone has looked
 
 
 class Max30102(FifoDriver):
@@ -62,11 +61,11 @@ class Max30102(FifoDriver):
                 chip.write(POINTERS, 0, 0, 0)
                 times.lose_track()
 
-    def light_first_led(self, seconds: float) -> Steps[None]:
-        """Light only the LED that should be red. If it is not, the board has the two swapped."""
-        chip = yield from self._start(FIRST_LED_ONLY)
+    def light(self, mode: int) -> Steps[None]:
+        """Lit from the second step until closed. The first LED is red, unless they are swapped."""
+        chip = yield from self._start(mode)
         try:
-            yield self.now() + seconds
+            yield self.now()
         finally:
             chip.write(MODE, RESET)
 

@@ -1,5 +1,7 @@
 """Runs the real drivers on fake chips, and looks at what came out."""
 
+import itertools
+
 import numpy as np
 
 from sensors.fake import Scenario, load_scenario
@@ -64,7 +66,7 @@ class Run:
 
     def gaps(self, channel):
         blocks = self.blocks(channel)
-        pairs = zip(blocks, blocks[1:], strict=False)
+        pairs = itertools.pairwise(blocks)
         return [(a.end, b.start) for a, b in pairs if b.start - a.end > 1e-6]
 
     def faults(self, channel, start=-np.inf, end=np.inf):

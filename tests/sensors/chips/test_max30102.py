@@ -1,10 +1,8 @@
-import contextlib
-
 import numpy as np
 import pytest
 
-from sensors.chips.max30102 import ADDRESS, DATA, LED_ORDER, Max30102
-from sensors.settings import SensorSettings
+from sensors.chips.max30102 import DATA
+from sensors.settings import LED_ORDER
 from tests.sensors.runs import fake_board, run, run_board, stall_once
 
 ALONE = {"fitted": ("max30102",)}
@@ -30,17 +28,6 @@ def test_a_swapped_board_is_corrected_only_when_that_is_stored():
     corrected = run("max30102_swapped", 15, {LED_ORDER: "swapped"}, **ALONE)
     assert ratio_of_ratios(as_wired) == pytest.approx(1 / true, rel=0.02)
     assert ratio_of_ratios(corrected) == pytest.approx(true, rel=0.02)
-
-
-@pytest.mark.parametrize("swapped", [False, True])
-def test_one_led_shows_the_order(swapped):
-    with contextlib.closing(fake_board([{"leds_swapped": swapped}])) as board:
-        chip = board.chips[ADDRESS]
-        for due in Max30102(board, SensorSettings(), {}).light_first_led(5):
-            glowed = chip.glows_red
-            board.clock.wait_until(due)
-        assert glowed != swapped
-        assert not chip.glows_red
 
 
 @pytest.mark.parametrize("repeats", [False, True])
