@@ -13,6 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from edge.demo.terminal import TOPICS, TerminalView
+from edge.entries import Admission
 from edge.errors import UserError
 from edge.log.changes import append
 from edge.log.store import Log
@@ -39,7 +40,7 @@ def run_demo(scenario: str, duration: float | None, port: int, browser: bool) ->
             f'[mqtt]\nbroker = "{mqtt.broker}"\nprotocol = "{mqtt.protocol}"\n'
         )
         with Log.open(folder / f"{DEVICE}.db", write=True) as log:
-            append(log, checked_values(0, PATIENT))
+            append(log, [Admission(0, "demo"), *checked_values(0, PATIENT)])
         subscriptions = [topic(DEVICE, name) for name in TOPICS]
         stack.enter_context(Connection(mqtt, subscriptions, view.receive))
         timed = [f"--duration={duration}"] if duration else []
@@ -70,6 +71,6 @@ def _announce(display: subprocess.Popen[str], browser: bool) -> None:
         return
     print(line, flush=True)
     # Without a desktop, webbrowser would start a text browser over the terminal view.
-    desktop = sys.platform == "darwin" or {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys()
-    if browser and desktop:
+    chosen = any(map(os.environ.get, ("BROWSER", "DISPLAY", "WAYLAND_DISPLAY")))
+    if browser and (chosen or sys.platform == "darwin"):
         threading.Thread(target=webbrowser.open, args=(line.split()[-1],), daemon=True).start()

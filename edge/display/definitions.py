@@ -8,6 +8,7 @@ from msgspec.inspect import FloatType, StructType, type_info
 from edge.alarms.catalogue import ALARMS, RANK
 from edge.alarms.limits import Limits
 from edge.commands import Pause, Symptom
+from edge.display.advice import ADVICE, SENSORS_OFF
 from edge.hardware_checks import DIAL_TOLERANCE_MMHG, LOWEST_CHECK_MMHG
 from edge.readings import REASONS, VITALS
 from edge.values import VALUES
@@ -37,7 +38,12 @@ def definitions() -> dict[str, Any]:
         "vitals": {name: vital._asdict() for name, vital in VITALS.items()},
         "reasons": REASONS,
         "alarms": {
-            kind: {"label": alarm.label, "vital": vital_of.get(kind)}
+            kind: {
+                "label": alarm.label,
+                "vital": vital_of.get(kind),
+                "advice": ADVICE.get(kind),
+                "sensor_off": kind in SENSORS_OFF,
+            }
             for kind, alarm in ALARMS.items()
         },
         "ranks": RANK,

@@ -18,6 +18,7 @@ from edge.mqtt import topics
 from edge.mqtt.connection import Connection, Received
 from edge.mqtt.messages import (
     AskAlarms,
+    AskDiary,
     AskPrediction,
     AskStrip,
     AskTrends,
@@ -35,6 +36,7 @@ from edge.mqtt.requests import BURST, Door
 logger = logging.getLogger(__name__)
 
 POLL_S = 1
+CHECK_EVERY_S = 5
 # One page is on the wire at a time, so a live message waits behind no more than this.
 PAGE_BYTES = 48_000
 IDLE_BYTES = 8_000  # with less than this unsent, the wire is free for a page
@@ -62,10 +64,10 @@ class LogServer:
         self._fetches: deque[EntriesRequest] = deque(maxlen=BURST)  # a collector asks again
         self._queries: deque[HistoryRequest] = deque()
         self._log: Log | None = None
-        self._log_id: str | None = None
+        self._log_id = ""
         self._error: str | None = None
         self._sent = self._collected = self._marked = 0
-        self._next_mark = self._next_query = 0.0
+        self._next_check = self._next_mark = self._next_query = 0.0
         self._last_fetch = -float("inf")
         self._reconnected = False
         self._close_by: float | None = None
@@ -109,7 +111,7 @@ class LogServer:
             self._wake.clear()
             if not (self._turn() or (self._collector_is_behind() and self._wake.wait(LINGER_S))):
                 break
-        self._next_mark = 0
+        self._next_check = self._next_mark = 0
         self._turn()
         self._close_log()
 
@@ -120,15 +122,11 @@ class LogServer:
     def _turn(self) -> bool:
         """A little of each job. True if more is waiting."""
         try:
-            usage = shutil.disk_usage(self._path.parent)
-            self.disk = (usage.free, usage.total)
             log = self._current_log()
-            more = self._connection.connected and self._serve(log)
             head = log.last_seq
-            if self._last_fetch < 0:  # any collector is on another broker
-                self._collected = self._marked = transfer.collected(log)
-            self.status = LogStatus(log.id, head, max(0, head - self._collected))
-            self._mark_collected(log)
+            more = self._connection.connected and self._serve(log, head)
+            self._mark_collected()
+            self.status = LogStatus(self._log_id, head, max(0, head - self._collected))
             self._error = None
             return more
         except Exception as error:  # a bad disk raises many kinds, and may recover
@@ -141,8 +139,15 @@ class LogServer:
             return False
 
     def _current_log(self) -> Log:
-        if self._log and self._log.replaced:
-            self._close_log()
+        if time.monotonic() >= self._next_check:
+            self._next_check = time.monotonic() + CHECK_EVERY_S
+            usage = shutil.disk_usage(self._path.parent)
+            self.disk = (usage.free, usage.total)
+            if self._log and self._log.replaced:
+                self._close_log()
+            elif self._log:  # a collector on the device's other broker may have moved it
+                self._marked = transfer.collected(self._log)
+                self._collected = max(self._collected, self._marked)
         if self._log is None:
             self._log = Log.open(self._path)
             if self._log.id != self._log_id:
@@ -155,8 +160,7 @@ class LogServer:
         if log:
             log.close()
 
-    def _serve(self, log: Log) -> bool:
-        head = log.last_seq
+    def _serve(self, log: Log, head: int) -> bool:
         if self._reconnected:
             self._reconnected, self._sent = False, max(self._sent, head - RECENT_ENTRIES)
         if self._queries and time.monotonic() >= self._next_query:
@@ -208,9 +212,9 @@ class LogServer:
         refusal = Reply(**stamp(self._mode), id=request.id, ok=False, error=error)
         self._refuse_entries(refusal, request.client)
 
-    def _mark_collected(self, log: Log) -> None:
+    def _mark_collected(self) -> None:
         if self._collected > self._marked and time.monotonic() >= self._next_mark:
-            transfer.mark_collected(self._path, log.id, self._collected)
+            transfer.mark_collected(self._path, self._log_id, self._collected)
             self._marked, self._next_mark = self._collected, time.monotonic() + MARK_EVERY_S
 
     def _answer_query(self, log: Log, request: HistoryRequest) -> None:
@@ -221,6 +225,8 @@ class LogServer:
                     answer = {"trends": history.trends(log, seconds, points)}
                 case AskAlarms(seconds, limit):
                     answer = {"alarms": history.past_alarms(log, seconds, limit)}
+                case AskDiary(seconds, limit):
+                    answer = {"diary": history.diary(log, seconds, limit)}
                 case AskStrip(alarm):
                     answer = {"strip": history.strip(log, alarm)}
                 case AskPrediction():

@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 from edge.commands import AnyCommand
 from edge.entries import Input, Mode, Priority
 from edge.errors import UserError
-from edge.log.history import PastAlarm, Strip, StripBlock, Trends
+from edge.log.history import DiaryLine, PastAlarm, Strip, StripBlock, Trends
 from edge.readings import VITALS
 from edge.second import ActiveAlarm, Bedside
 from edge.settings import DEVICE_NAME
@@ -187,6 +187,11 @@ class AskAlarms(Query, frozen=True, tag="alarms"):
     limit: Annotated[int, Meta(ge=1, le=500)] = 100
 
 
+class AskDiary(Query, frozen=True, tag="diary"):
+    seconds: Annotated[float, Meta(ge=60, le=WEEK_S)] = WEEK_S
+    limit: Annotated[int, Meta(ge=1, le=500)] = 100
+
+
 class AskStrip(Query, frozen=True, tag="strip"):
     alarm: Seq  # a PastAlarm's id
 
@@ -198,7 +203,7 @@ class AskPrediction(Query, frozen=True, tag="prediction"):
 class HistoryRequest(Struct, frozen=True, forbid_unknown_fields=True):
     id: Name
     client: Name  # the answer comes on reply/history/<client>
-    query: AskTrends | AskAlarms | AskStrip | AskPrediction
+    query: AskTrends | AskAlarms | AskDiary | AskStrip | AskPrediction
 
 
 class HistoryReply(Reply, frozen=True, kw_only=True):
@@ -207,5 +212,6 @@ class HistoryReply(Reply, frozen=True, kw_only=True):
     person: str | None = None
     trends: Trends | None = None
     alarms: list[PastAlarm] | None = None  # newest first
+    diary: list[DiaryLine] | None = None  # newest first
     strip: Strip | None = None
     prediction: PredictionMessage | None = None

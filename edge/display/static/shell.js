@@ -6,6 +6,7 @@ import { Speaker } from "./alarms/tones.js";
 import { html, replace, setData, setText } from "./lib/dom.js";
 import { clockTime } from "./lib/format.js";
 import { icon } from "./lib/icons.js";
+import { prefer, preferences } from "./lib/preferences.js";
 
 const TOAST_MS = 8000;
 const AWAKE_AFTER_TOUCH_MS = 15000;
@@ -16,7 +17,7 @@ export class Shell {
   #toast = html("p.toast", { role: "alert" });
   #blocked = html("button.notice.blocked", { hidden: true }, icon("muted"),
     html("span", html("b", "The browser is blocking alarm sounds."), " Tap here to allow them."));
-  #night = html("button.tab", { "aria-pressed": "false", onclick: () => this.#toggleNight() },
+  #night = html("button.tab", { onclick: () => this.#toggleNight() },
     icon("night"), html("span", "Night"));
   #touched = -Infinity;
   #toastTimer;
@@ -51,7 +52,8 @@ export class Shell {
     setText(this.#clock, clockTime(Date.now() / 1000));
     setData(document.body, "sound", sound);
     const awake = state.alarms.length || performance.now() - this.#touched < AWAKE_AFTER_TOUCH_MS;
-    document.body.classList.toggle("dim", this.#night.ariaPressed === "true" && !awake);
+    document.body.classList.toggle("dim", preferences.night && !awake);
+    this.#night.ariaPressed = String(preferences.night);
     const title = `${state.alarms[0]?.label ?? state.title} · cardioedge`;
     if (document.title !== title) document.title = title;
   }
@@ -64,7 +66,7 @@ export class Shell {
   }
 
   #toggleNight() {
-    this.#night.ariaPressed = String(this.#night.ariaPressed !== "true");
+    prefer("night", !preferences.night);
     this.#touched = -Infinity;
     this.refresh();
   }

@@ -2,11 +2,12 @@
 
 import { html, setData, setText } from "../lib/dom.js";
 import { stopwatch } from "../lib/format.js";
+import { setup } from "../lib/server.js";
 import { marks } from "./priority.js";
 
-export function describe({ latched, detail, age_s: age }) {
-  return [detail, latched && "Reset to clear", age != null && stopwatch(age)]
-    .filter(Boolean).join(" · ");
+export function describe({ kind, latched, detail, age_s: age }) {
+  const todo = latched ? "Check the patient, then Reset" : setup.alarms[kind]?.advice;
+  return [age != null && stopwatch(age), detail, todo].filter(Boolean).join(" · ");
 }
 
 function slot(role) {

@@ -9,7 +9,9 @@ import { gravest } from "./priority.js";
 
 export class PauseControl {
   #label = html("span");
-  #button = html("button.pause", { onclick: () => this.#press() }, icon("paused"), this.#label);
+  #hint = html("small", "Tap to resume");
+  #button = html("button.pause", { onclick: () => this.#press() }, icon("paused"),
+    html("span", this.#label, this.#hint));
   #reset = html("button.reset", { onclick: () => this.#state.act("reset") },
     icon("reset"), html("span", "Reset"));
   #hush = { until: 0, keys: new Set() };
@@ -25,7 +27,8 @@ export class PauseControl {
    * Returns the priority to sound.
    *
    * `monitor` is the device's alarms message, if it can be commanded through `act(action)`.
-   * `own` are this screen's alarms, each with a `key`. `elsewhere` is what other beds sound.
+   * `own` are this screen's alarms, each with a `key`. `elsewhere` is the other bed that sounds
+   * loudest, whose alarm is paused only from its own screen.
    */
   show(state) {
     const { monitor, own, elsewhere } = (this.#state = state);
@@ -43,6 +46,8 @@ export class PauseControl {
         this.#hush = { until: performance.now() + 1000 * setup.pause_s, keys };
         if (mayCommand && monitor.sound) state.act("pause");
       });
+    } else if (elsewhere) {
+      this.#offer("Go to alarm", "sounding", true, () => (location.hash = `#/bed/${elsewhere.device}`));
     } else if (monitor?.silence) {
       const word = monitor.silence === "pause" ? "Paused" : "Standby";
       this.#offer(`${word} ${stopwatch(monitor.silence_left_s)}`, "paused", mayCommand,
@@ -54,12 +59,13 @@ export class PauseControl {
       this.#offer("Pause alarm", null, mayCommand, () => state.act("pause"));
     }
     this.#reset.disabled = !(mayCommand && monitor.active.some((alarm) => alarm.latched));
-    return gravest([ownSound, monitor?.sound, monitor?.sound_test && "medium", elsewhere]);
+    return gravest([ownSound, monitor?.sound, monitor?.sound_test && "medium", elsewhere?.sound]);
   }
 
   #offer(label, look, enabled, action) {
     setText(this.#label, label);
     setData(this.#button, "look", look);
+    this.#hint.hidden = !(enabled && look === "paused");
     this.#button.disabled = !enabled;
     this.#press = () => {
       action();

@@ -2,6 +2,7 @@
 
 import { STALE_MS } from "../lib/link.js";
 import { request } from "../lib/server.js";
+import { inPlainWords } from "../lib/units.js";
 
 export class Bed {
   vitals = null;
@@ -49,7 +50,11 @@ export class Bed {
     if (!latest) throw new Error("Not sent: there is no link to the monitor.");
     // The device refuses an old tick, so a request held up on the way changes nothing.
     const { boot, tick } = latest;
-    await request(`${this.path}/command`, { boot, tick, command: { action, ...fields } });
+    try {
+      await request(`${this.path}/command`, { boot, tick, command: { action, ...fields } });
+    } catch (error) {
+      throw new Error(inPlainWords(error.message));
+    }
   }
 
   async ask(question, fields = {}) {

@@ -17,7 +17,7 @@ function whyNoTrace(reading) {
 
 export function monitorView(home) {
   const traces = Object.entries(TRACES).map(([name, kind]) => new Trace(name, kind));
-  const large = ["heart_rate", "spo2", "breathing_rate"].map((name) => tile(name));
+  const large = ["heart_rate", "spo2", "breathing_rate"].map((name) => tile(name, `${home}/limits`));
   const small = Object.fromEntries(
     ["systolic", "pulse_rate", "temperature", ...OPTIONAL]
       .map((name) => [name, tile(name, name === "systolic" && `${home}/cuff`)]));

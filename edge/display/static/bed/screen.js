@@ -12,7 +12,7 @@ import { Bed } from "./bed.js";
 import { monitorView, summaryStrip } from "./monitor.js";
 import { modeBadge, notices } from "./notices.js";
 
-const NO_OTHERS = { alarms: [], own: [], sound: null };
+const NO_OTHERS = { alarms: [], own: [], loudest: null };
 
 export class BedScreen {
   #ward = null;
@@ -87,7 +87,7 @@ export class BedScreen {
       href: bed.active.length || !others.alarms.length ? `${this.home}/alarms` : "#/ward",
       monitor: bed.alarms,
       own: [...own, ...others.own],
-      elsewhere: others.sound,
+      elsewhere: others.loudest,
       act: (action) => bed.command(action).catch((error) => this.shell.complain(error)),
     };
   }
@@ -98,14 +98,14 @@ export class BedScreen {
     const monitorSaysSo = bed.alarms?.active.some(({ kind }) => kind === "pipeline_stalled");
     if (silentFor === null || monitorSaysSo) return null;
     const stopped = bed.status?.stopped ? "The monitor was stopped" : "No data from the monitor";
-    const { label, detail } = this.link.fault(now) ?? { label: stopped };
+    const { label, advice } = this.link.fault(now) ?? { label: stopped, advice: "Check its power and network" };
     const last = !bed.alarms && bed.lastAlarms[0];
     return {
       key: "lost",
       priority: "high",
       label,
       detail: last ? `Last alarm: ${last.label}` : "Check the patient",
-      advice: detail,
+      advice,
       age_s: silentFor,
     };
   }
@@ -118,7 +118,7 @@ export class BedScreen {
 
 function quietText(alarms) {
   if (!alarms) return "Connecting…";
-  if (alarms.silence === "standby") return "Standby: patient alarms are off";
+  if (alarms.silence === "standby") return "Standby: only the gravest alarms are on";
   return alarms.sound_test ? "Sound test" : "No alarms";
 }
 

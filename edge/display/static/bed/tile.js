@@ -32,10 +32,15 @@ function remark(vitals, name) {
     .filter(Boolean).join(" · ");
 }
 
-function limitsText({ limits, temperature_site: site }, name) {
+/** A vital's [low, high] alarm limits, undefined where it has none. */
+export function boundsOf({ limits, temperature_site: site }, name) {
   const bound = (side) => limits[setup.limits.find((l) => l.vital === name && l.side === side)?.name];
   const skin = name === "temperature" && site === "skin"; // which has no low alarm
-  const [low, high] = [skin ? undefined : bound("low"), bound("high")];
+  return [skin ? undefined : bound("low"), bound("high")];
+}
+
+function limitsText(bedside, name) {
+  const [low, high] = boundsOf(bedside, name);
   const { text } = unitOf(name);
   if (low === undefined) return high === undefined ? "" : `≤ ${text(high)}`;
   return high === undefined ? `≥ ${text(low)}` : `${text(low)}–${text(high)}`;

@@ -3,21 +3,20 @@
 import { card, html } from "../lib/dom.js";
 import { sentence } from "../lib/format.js";
 import { setup } from "../lib/server.js";
-import { unitOf } from "../lib/units.js";
+import { limitOf } from "../lib/units.js";
 import { changeTracker, form, labelled, numberBox, unitSwitch, whenConnected } from "./form.js";
 
-const SECONDS = { name: "s", text: String, shown: Number, stored: Number };
-
 function limitField({ name, vital, side, low, high, default: usual }, current) {
-  const unit = vital ? unitOf(vital) : SECONDS;
+  const { label, unit } = limitOf(name);
   const { input, text, element } =
     numberBox(name, unit.name, { value: unit.text(current), placeholder: unit.text(usual) });
   const range = `${unit.text(low)} to ${unit.text(high)}`;
   // JSON would turn what is not a number into null, which restores the default.
   function read() {
     if (!text()) return null;
-    if (!Number.isFinite(Number(text()))) throw new Error(`${sentence(name)} must be a number, ${range}.`);
-    return Math.round(100 * unit.stored(Number(text()))) / 100;
+    const level = Math.round(100 * unit.stored(Number(text()))) / 100;
+    if (level >= low && level <= high) return level;
+    throw new Error(`“${label}” must be a number from ${range} ${unit.name}.`);
   }
   const reset = () => (input.value = unit.text(usual));
   return { name, vital, read, reset, element: labelled(sentence(side), element, range) };

@@ -15,6 +15,16 @@ export function duration(seconds) {
   return `${Math.floor(Math.max(0, seconds) / size)} ${unit}`;
 }
 
+/** 27900 → "7 h 45 min" */
+export function longDuration(seconds) {
+  const rest = seconds % 3600;
+  if (seconds < 3600) return duration(seconds);
+  return `${Math.floor(seconds / 3600)} h${rest >= 60 ? ` ${duration(rest)}` : ""}`;
+}
+
+/** "65–88", or one number if both ends read alike. */
+export const span = (low, high) => (low === high ? low : `${low}–${high}`);
+
 export const ago = (seconds) => (seconds < 60 ? "just now" : `${duration(seconds)} ago`);
 
 export function sentence(name) {
@@ -33,5 +43,6 @@ function dates(options) {
 
 const TIME = { hour: "2-digit", minute: "2-digit" };
 export const clockTime = dates(TIME);
-export const day = dates({ weekday: "short", day: "numeric" });
+export const day = dates({ day: "numeric", month: "short" });
+export const dayAndTime = dates({ weekday: "short", ...TIME });
 export const moment = dates({ day: "numeric", month: "short", ...TIME, second: "2-digit" });

@@ -23,6 +23,7 @@ const PATHS = {
   standby: "M12 3v8M7 6a8 8 0 1 0 10 0",
   screen: "M3 4h18v12H3zM8 20h8M12 16v4",
   device: "M6 6h12v12H6zM10 2v4M14 2v4M10 18v4M14 18v4M2 10h4M2 14h4M18 10h4M18 14h4",
+  handover: "M4 8h15M15 4l4 4-4 4M20 16H5M9 12l-4 4 4 4",
   admission: "M14 3h6v18h-6M3 12h12M11 8l4 4-4 4",
 };
 

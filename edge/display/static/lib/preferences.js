@@ -1,7 +1,7 @@
 // Choices that belong to this screen, not to the patient.
 
 const KEY = "cardioedge";
-const DEFAULTS = { units: "metric", sweepMmPerS: 25, ecgLowHz: 0.5 };
+const DEFAULTS = { units: "metric", sweepMmPerS: 25, ecgLowHz: 0.5, night: false };
 
 export const preferences = { ...DEFAULTS, ...stored() };
 
@@ -15,5 +15,9 @@ function stored() {
 
 export function prefer(name, value) {
   preferences[name] = value;
-  localStorage.setItem(KEY, JSON.stringify(preferences));
+  try {
+    localStorage.setItem(KEY, JSON.stringify(preferences));
+  } catch {
+    // The choice then lasts until a reload.
+  }
 }

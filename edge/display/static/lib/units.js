@@ -32,3 +32,19 @@ export function spoken(name, value) {
 
 export const labelOf = (name) => (setup.values[name] ?? setup.vitals[name])?.label ?? sentence(name);
 export const reasonText = (reason) => setup.reasons[reason] ?? sentence(reason ?? "");
+
+const SECONDS = { name: "s", text: String, shown: Number, stored: Number };
+
+/** A limit's {label, unit}: "SpO2, low" */
+export function limitOf(name) {
+  const { vital, side } = setup.limits.find((limit) => limit.name === name) ?? {};
+  if (!vital) return { label: sentence(side ?? name), unit: SECONDS };
+  return { label: `${setup.vitals[vital].label}, ${side.replace("_", " ")}`, unit: unitOf(vital) };
+}
+
+/** The monitor's refusals use its own names, such as spo2_low. */
+export function inPlainWords(message) {
+  const isLimit = (name) => setup.limits.some((limit) => limit.name === name);
+  return message.replace(/\b[a-z\d]+_\w+/g, (name) =>
+    (isLimit(name) ? `“${limitOf(name).label}”` : setup.values[name]?.label ?? name));
+}

@@ -2,7 +2,7 @@
 
 import { describe } from "../alarms/banner.js";
 import { badge } from "../alarms/priority.js";
-import { card, html, redrawing } from "../lib/dom.js";
+import { card, html, redrawing, setText } from "../lib/dom.js";
 import { duration, moment } from "../lib/format.js";
 import { setup } from "../lib/server.js";
 import { fetching } from "./fetching.js";
@@ -10,6 +10,7 @@ import { strip } from "./strip.js";
 
 const MOST_ALARMS = 200;
 const REFRESH_MS = 5000;
+const ADJUSTABLE = ["low_spo2", "bradycardia", "tachycardia", "low_breathing_rate", "high_breathing_rate"];
 
 function line(priority, label, detail, when) {
   return [badge(priority), html("strong", label), html("span.detail", detail), when && html("time", when)];
@@ -31,11 +32,19 @@ function pastAlarm(bed, id) {
   return { element, show };
 }
 
-export function alarmsView(bed) {
+/** Where to go if the alarm is expected: the sensors are off on purpose, or the limit does not suit. */
+function remedy({ kind, latched }, home) {
+  const { sensor_off: sensorOff } = setup.alarms[kind] ?? {};
+  if (setup.read_only || latched) return null;
+  if (sensorOff) return html("a.button", { href: `${home}/standby` }, "Standby…");
+  return ADJUSTABLE.includes(kind) && html("a.button", { href: `${home}/limits` }, "Limits…");
+}
+
+export function alarmsView(bed, { home }) {
+  // Only the words change each second, so that a button is never replaced under a finger.
   const now = html("div");
   const showNow = redrawing(now, (alarms) => alarms.length > 0 && card("Now", alarms.map((alarm) =>
-    html("div.alarm-line", line(alarm.priority, alarm.label,
-      [describe(alarm), alarm.advice].filter(Boolean).join(" · "))))));
+    html("div.alarm-line", line(alarm.priority, alarm.label, ""), remedy(alarm, home)))));
 
   // Rows are kept from one answer to the next, so that an open strip stays where it is.
   const list = html("div");
@@ -54,7 +63,11 @@ export function alarmsView(bed) {
   const history = fetching(() => bed.ask("alarms", { limit: MOST_ALARMS }), renderHistory, REFRESH_MS);
 
   function update() {
-    showNow(bed.active);
+    showNow(bed.active.map(({ kind, priority, label, latched }) => ({ kind, priority, label, latched })));
+    now.querySelectorAll(".detail").forEach((words, index) => {
+      const alarm = bed.active[index];
+      setText(words, [describe(alarm), alarm.advice].filter(Boolean).join(" · "));
+    });
     history.update();
   }
   const title = `The last week, up to ${MOST_ALARMS} · tap one for its strip`;

@@ -12,15 +12,17 @@ import { icon } from "../lib/icons.js";
 import { alarmsView } from "./alarms.js";
 import { assessmentView } from "./assessment.js";
 import { deviceView } from "./device.js";
+import { handoverView } from "./handover.js";
 import { screenView } from "./screen.js";
 import { standbyView } from "./standby.js";
 import { trendsView } from "./trends.js";
 
 const IN_MENU = {
+  standby: { title: "Standby", icon: "standby", create: standbyView },
+  handover: { title: "Handover", icon: "handover", create: handoverView },
   symptoms: { title: "Symptoms and notes", icon: "symptom", create: symptomsForm },
   cuff: { title: "Blood pressure", icon: "cuff", create: cuffView },
   readings: { title: "Enter readings", icon: "pencil", create: readingsForm },
-  standby: { title: "Standby", icon: "standby", create: standbyView },
   limits: { title: "Alarm limits", icon: "limits", create: limitsForm },
   patient: { title: "Patient", icon: "person", create: patientForm },
   exercise: { title: "Exercise test", icon: "exercise", create: exerciseView },

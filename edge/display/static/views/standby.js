@@ -13,8 +13,9 @@ export function standbyView(bed, { home }) {
   const resume = outcome.button("Resume now", send("resume"), ".primary");
   return {
     element: card("While the patient is off the sensors",
-      html("p.hint", "For a wash or a trip to the toilet. The patient's alarms are off on the monitor",
-        " and on every screen, and come back by themselves after:"),
+      html("p.hint", "For a wash or a trip to the toilet. Loose sensors, breathing, temperature and the",
+        " ordinary heart rate limits raise nothing. A fall, a dangerous rhythm or a low SpO2 still does,",
+        " on any sensor that is worn. All alarms come back by themselves after:"),
       html("div.actions",
         CHOICES_S.map((seconds) => outcome.button(duration(seconds), send("standby", { seconds }))), resume),
       outcome.element),

@@ -1,10 +1,9 @@
 // Trends from an hour to a week, from the device's log.
 
 import { badge } from "../alarms/priority.js";
-import { vitalLabel } from "../bed/tile.js";
+import { boundsOf, vitalLabel } from "../bed/tile.js";
 import { html, segments, setText } from "../lib/dom.js";
-import { clockTime, DASHES, day } from "../lib/format.js";
-import { setup } from "../lib/server.js";
+import { clockTime, DASHES, day, span } from "../lib/format.js";
 import { unitOf } from "../lib/units.js";
 import { extent } from "../waves/scale.js";
 import { chart } from "./chart.js";
@@ -63,9 +62,7 @@ function trendRow(name, trends, ticks, bedside) {
   if (!range) return null;
   const axis = extent([...range, ...LEAST_RANGE[name]]);
   const margin = 0.1 * (axis[1] - axis[0]);
-  const rules = setup.limits
-    .filter(({ vital, side }) => vital === name && ["low", "high"].includes(side))
-    .map((limit) => bedside?.limits[limit.name]);
+  const rules = bedside ? boundsOf(bedside, name) : [];
   const unit = unitOf(name);
   const figure = html("span.number");
 
@@ -74,7 +71,7 @@ function trendRow(name, trends, ticks, bedside) {
     const reach = SPOT_REACH * (trends.end - trends.start);
     const values = () =>
       spots.map((series) => nearest(lines, time, trends.step_s) ?? nearest(series, time, reach));
-    const text = time === null ? range.map(unit.text).join("–") : values().map(unit.text).join("/");
+    const text = time === null ? span(...range.map(unit.text)) : values().map(unit.text).join("/");
     setText(figure, text.startsWith(DASHES) ? DASHES : text);
   }
 

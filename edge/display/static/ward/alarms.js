@@ -1,6 +1,6 @@
 // The alarms of many beds. A silent device is an alarm too.
 
-import { byGravity, gravest } from "../alarms/priority.js";
+import { byGravity, gravest, rank } from "../alarms/priority.js";
 
 /** Silent devices that someone at this screen has dealt with. They stay on screen. */
 export const acknowledged = new Set();
@@ -26,6 +26,6 @@ export function wardAlarms(rows) {
   return {
     alarms: alarms.sort(byGravity),
     own: alarms.filter((alarm) => alarm.key),
-    sound: gravest(rows.map((row) => row.sound)),
+    loudest: rows.reduce((a, b) => (rank(b.sound) > rank(a?.sound) ? b : a), null),
   };
 }

@@ -56,14 +56,14 @@ export class WardScreen {
     const ward = wardAlarms(this.#rows);
     if (this.#rows !== this.#drawn) this.#draw();
     this.#acknowledge.disabled = Boolean(fault);
-    const lost = fault && [{ ...fault, key: "lost", priority: "high" }];
+    const lost = fault && [{ label: fault.label, detail: fault.advice, key: "lost", priority: "high" }];
     return {
       title: "Ward",
       alarms: lost || ward.alarms,
       quiet: this.#quietText(),
       href: "#/ward",
       own: lost || ward.own,
-      elsewhere: ward.sound,
+      elsewhere: ward.loudest,
     };
   }
 
@@ -90,7 +90,7 @@ export class WardScreen {
     while (this.#list.children.length > shown.length) this.#list.lastChild.remove();
 
     const silent = rows.filter((row) => row.silent).length;
-    setText(this.#count, `${rows.length} devices${silent ? ` · ${silent} silent` : ""}`);
+    setText(this.#count, `${rows.length} device${rows.length === 1 ? "" : "s"}${silent ? ` · ${silent} silent` : ""}`);
     setText(this.#acknowledge, `Acknowledge ${silent - acknowledged.size} silent`);
     this.#acknowledge.hidden = silent === acknowledged.size;
     this.#empty.hidden = rows.length > 0;
