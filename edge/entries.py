@@ -72,7 +72,7 @@ class Silence(Entry, frozen=True, tag="silence"):
 
     mode: Literal["pause", "standby"] | None
     seconds: float = 0
-    cause: str = ""  # "command", "button", "expired", "new alarm"
+    cause: str = ""  # "command", "button", "expired", "new alarm", "sensors back on"
 
 
 class Value(Entry, frozen=True, tag="value"):

@@ -67,6 +67,11 @@ class Monitor:
             else:
                 self._patient.apply(entry)
 
+    def close_stay(self) -> list[Entry]:
+        """The last entries of a person who is about to leave."""
+        patient = self._patient
+        return [*patient.minutes.flush(), *patient.board.end_all(self.now, "discharged")]
+
     def report(self, alarm: str, cause: str | None) -> None:
         """Starts or ends an alarm that only the loop around the monitor can see."""
         self._outside_alarms[alarm] = None if cause is None else Holds(cause)
@@ -102,8 +107,7 @@ class Monitor:
             case commands.Admit(person=person) if person == self._patient.person:
                 return []
             case commands.Admit() | commands.Discharge():
-                last = [*self._patient.minutes.flush(), *board.end_all(now, "discharged")]
-                return last + self._take([Admission(now, _admitted(command))])
+                return self.close_stay() + self._take([Admission(now, _admitted(command))])
         return self._take(self._facts(command))
 
     def _facts(self, command: commands.Command) -> Sequence[Entry]:

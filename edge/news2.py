@@ -1,8 +1,7 @@
 """The National Early Warning Score 2 (Royal College of Physicians, 2017)."""
 
 from collections.abc import Mapping
-from decimal import ROUND_HALF_UP, Decimal
-from math import inf
+from math import floor, inf
 from typing import Literal
 
 from edge.second import News2
@@ -23,8 +22,8 @@ _SCALE_2_ON_OXYGEN: Bands = ((83, 3), (85, 2), (87, 1), (92, 0), (94, 1), (96, 2
 
 
 def _points(name: str, value: float, bands: Bands) -> int:
-    step = Decimal("0.1" if name == "temperature" else "1")
-    rounded = float(Decimal(str(value)).quantize(step, ROUND_HALF_UP))
+    steps = 10 if name == "temperature" else 1
+    rounded = floor(value * steps + 0.500001) / steps  # halves go up, whatever floats make of them
     return next(points for highest, points in bands if rounded <= highest)
 
 

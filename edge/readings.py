@@ -1,6 +1,7 @@
 """A vital sign at one moment: a value, or the reason that there is none."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 REASONS = {
@@ -79,5 +80,6 @@ class WordReading:
     reason: str | None = None
 
 
+@cache
 def absent(reason: str) -> Reading:
     return Reading(reason=reason)

@@ -52,10 +52,12 @@ class Record:
         return {vital: self._spot(names, now) for vital, names in _SPOT_VITALS.items()}
 
     def _spot(self, names: tuple[str, ...], now: float, within_s: float = SHOWN_FOR_S) -> Reading:
+        if self._values.keys().isdisjoint(names):
+            return absent("not_measured")
         if fresh := [value for name in names if (value := self.get(name, now, within_s))]:
             latest = max(fresh, key=lambda value: value.time)
             return Reading(latest.value, taken=latest.time)
-        return absent("expired" if any(name in self._values for name in names) else "not_measured")
+        return absent("expired")
 
     def features(self, now: float, live: Mapping[str, Reading]) -> dict[str, Input]:
         """The 12 features. A live reading comes before an entered one."""

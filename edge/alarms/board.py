@@ -2,11 +2,11 @@
 
 from collections.abc import Container
 from dataclasses import dataclass
-from typing import Literal
 
 from edge.alarms.catalogue import ALARMS, RANK
+from edge.alarms.silences import Mode, Silences
 from edge.alarms.verdict import UNKNOWN, Holds, Verdict, Verdicts
-from edge.entries import Entry, Event, Priority, Silence
+from edge.entries import Entry, Event, Priority
 from edge.second import ActiveAlarm, AlarmState
 
 # A lead that is lifted and put back, or a short pause in breathing, wakes nobody.
@@ -37,8 +37,7 @@ class AlarmBoard:
     def __init__(self) -> None:
         self._raised: dict[str, _Raised] = {}
         self._waiting: dict[str, _Waiting] = {}
-        self._silence: Literal["pause", "standby"] | None = None
-        self._silence_until = 0.0
+        self._silences = Silences()
         self._test_until = float("-inf")
 
     @property
@@ -53,16 +52,14 @@ class AlarmBoard:
 
     def step(self, now: float, verdicts: Verdicts) -> list[Entry]:
         """Takes one second's verdicts."""
-        entries: list[Entry] = []
-        if self._silence and now >= self._silence_until:
-            entries += self.resume(now, "expired")
-        given = {kind for kind, verdict in verdicts.items() if verdict is not None}
+        entries: list[Entry] = [*self._silences.step(now, verdicts)]
+        given = {kind for kind, verdict in verdicts.items() if isinstance(verdict, Holds)}
         for kind in sorted(given.union(self._raised, self._waiting)):
             entries += self.judge(now, kind, verdicts.get(kind))
         return entries
 
     def judge(self, now: float, kind: str, verdict: Verdict) -> list[Entry]:
-        if self._silence == "standby" and not ALARMS[kind].in_standby:
+        if self._silences.standing_by and not ALARMS[kind].in_standby:
             verdict = None
         if isinstance(verdict, Holds):
             return self._holds(now, kind, verdict)
@@ -105,20 +102,16 @@ class AlarmBoard:
         return [Event(now, kind, "raised", priority, verdict.detail), *self._break_pause(now)]
 
     def _break_pause(self, now: float) -> list[Entry]:
-        return self.resume(now, "new alarm") if self._silence == "pause" else []
+        return [*self._silences.end(now, "new alarm", "pause")]
 
     def _end(self, now: float, kind: str, detail: str = "") -> Event:
         return Event(now, kind, "ended", self._raised.pop(kind).priority, detail)
 
-    def silence(
-        self, now: float, mode: Literal["pause", "standby"], seconds: float, cause: str
-    ) -> list[Entry]:
-        self._silence, self._silence_until = mode, now + seconds
-        return [Silence(now, mode, seconds, cause)]
+    def silence(self, now: float, mode: Mode, seconds: float, cause: str) -> list[Entry]:
+        return [*self._silences.start(now, mode, seconds, cause)]
 
     def resume(self, now: float, cause: str) -> list[Entry]:
-        was_silent, self._silence = self._silence, None
-        return [Silence(now, None, cause=cause)] if was_silent else []
+        return [*self._silences.end(now, cause, "pause", "standby")]
 
     def reset(self, now: float) -> list[Entry]:
         """Ends the alarms that nothing measured still supports."""
@@ -144,15 +137,16 @@ class AlarmBoard:
                 SIGNAL_LOST if alarm.unknown_s else alarm.detail,
                 alarm.latched or alarm.unknown_s > 0,
             )
-            for kind, spec in ALARMS.items()
+            for kind, spec in (ALARMS.items() if self._raised else ())
             if (alarm := self._raised.get(kind))
         ]
         active.sort(key=lambda alarm: -RANK[alarm.priority])
         audible = (a for a in active if a.priority != "low" or a.age_s >= LOW_PRIORITY_QUIET_S)
+        silence = self._silences.mode
         return AlarmState(
             tuple(active),
-            None if self._silence == "pause" else next((a.priority for a in audible), None),
-            self._silence,
-            max(0.0, round(self._silence_until - now, 1)) if self._silence else 0,
+            None if silence == "pause" else next((a.priority for a in audible), None),
+            silence,
+            self._silences.left_s(now),
             now < self._test_until,
         )

@@ -4,7 +4,7 @@ from collections.abc import Container, Mapping
 from dataclasses import dataclass
 
 from edge.alarms.limits import Limits
-from edge.alarms.rhythm import RhythmRules
+from edge.alarms.rhythm import PULSE_GONE, RhythmRules
 from edge.alarms.verdict import UNKNOWN, Holds, Verdict, Verdicts
 from edge.readings import REASONS
 from edge.signals.pipeline import Findings
@@ -23,8 +23,7 @@ UNWATCHED_S = 60
 PULSE_GONE_S = 4
 CUFF_LONGEST_S = 180
 CUFF_HIGHEST_MMHG = 300
-_PULSE_GONE = ("no_pulse", "flat")
-_PULSE_UNREADABLE = ("poor_signal", "weak_signal", "saturated", "motion", *_PULSE_GONE)
+_PULSE_UNREADABLE = ("poor_signal", "weak_signal", "saturated", "motion", *PULSE_GONE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,7 +94,7 @@ class AlarmRules:
             return {}
         rate = found.ecg.heart_rate.value
         verdicts: Verdicts = {}
-        if rate is None and (rate := found.pulse.pulse_rate.value) is not None:
+        if rate is None and (rate := found.pulse.pulse_rate.value) is not None and found.pulse.good:
             # The pulse stands in where the ECG cannot say.
             kinds = ("extreme_bradycardia", "extreme_tachycardia")
             extremes = (limits.heart_rate_extreme_low, limits.heart_rate_extreme_high)
@@ -122,7 +121,7 @@ class AlarmRules:
             verdicts["probe_off"] = loose
         if reason is None or reason == "probe_off" or found.cuff.inflated:
             self._had_pulse, self._pulse_gone_s = reason is None, 0
-        elif reason in _PULSE_GONE and self._had_pulse:
+        elif reason in PULSE_GONE and self._had_pulse:
             self._pulse_gone_s += 1
         # Once the last beat has left the window, a pulseless finger is only noise.
         if reason in _PULSE_UNREADABLE and self._pulse_gone_s >= PULSE_GONE_S:

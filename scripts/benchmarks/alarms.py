@@ -1,6 +1,6 @@
 """Scores the alarms through `cardioedge analyze`.
 
-python scripts/benchmarks/alarms.py [--data ../shared/data] [--challenge-only]
+python -m scripts.benchmarks.alarms [--data ../shared/data] [--challenge-only]
 """
 
 import argparse

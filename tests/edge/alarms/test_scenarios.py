@@ -143,3 +143,14 @@ def test_a_failed_sensor_is_named_and_the_others_go_on():
     assert second.readings["heart_rate"].value == pytest.approx(72, abs=2)
     assert bed.until(80).readings["spo2"].value == pytest.approx(97, abs=2)
     assert bed.active() == {}
+
+
+def test_a_standby_ends_once_the_sensors_are_back_and_outlasts_a_pause():
+    bed = Bed([{"at": 30, "lasts": 60, "leads": "off", "finger": False, "cannula": False}])
+    bed.until(25)
+    bed.command(commands.Standby(900))
+    bed.command(commands.Pause(30))
+    assert bed.until(40).alarms.silence == "pause"
+    assert bed.until(110).alarms.silence == "standby"
+    assert bed.until(140).alarms.silence is None
+    assert bed.raised() == {}
