@@ -19,7 +19,6 @@ class PulseFindings:
     spo2: Reading = absent("no_sensor")
     perfusion_index: Reading = absent("no_sensor")
     pulses: tuple[float, ...] = ()  # times of newly confirmed pulses that are surely real
-    searched_until: float = 0.0  # every pulse before this time has been reported
     quality: float = 0.0  # 0 to 1
     good: bool = False  # the last few seconds hold a clean pulse, fit to contradict the ECG
     heights: tuple[float, ...] = ()  # of each of `pulses`, which breathing modulates

@@ -11,8 +11,8 @@ FEWEST_PULSES = 3
 # The red pulses, averaged, must have the infrared ones' shape.
 SAME_SHAPE = 0.8
 # How far the pulses' own ratios may lie from their median, as a share of it.
-# Movement shakes both colours alike, which reads as a low SpO2, so it is allowed far less.
-SCATTER, SCATTER_MOVING = 0.2, 0.05
+SCATTER, SCATTER_MOVING = 0.2, 0.1
+SHAKEN_RATIO = 0.06  # how far movement may be pulling the ratio
 # No blood gives less: the red light is dead or is not passing through the finger.
 LOWEST_RATIO = 0.15
 
@@ -39,7 +39,18 @@ def pulse_ratio(pulses: Upstrokes, red: Floats, moving: bool) -> float | None:
     scatter = SCATTER_MOVING if moving else SCATTER
     if ratio < LOWEST_RATIO or median(abs(ratios - ratio)) > scatter * ratio:
         return None
-    return ratio
+    return None if moving and _is_shaken(reds, infrareds, ratio) else ratio
+
+
+def _is_shaken(reds: Floats, infrareds: Floats, ratio: float) -> bool:
+    """Movement shakes both colours alike, which pulls R towards 1 and reads as a low SpO2.
+
+    It cancels in their difference, so R measured along that shows how strong the pull is.
+    """
+    reds = reds - reds.sum(axis=1, keepdims=True) / len(SPAN)
+    unshaken = (infrareds - reds).ravel()
+    red, infrared = reds.ravel() @ unshaken, infrareds.ravel() @ unshaken
+    return bool(abs(red - ratio * infrared) >= SHAKEN_RATIO * abs(infrared))
 
 
 def saturation(ratio: float, curve: Spo2Curve) -> float:

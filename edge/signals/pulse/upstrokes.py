@@ -4,7 +4,7 @@ A pulse is the steepest point of an upstroke. Noise has upstrokes too, but they 
 another in shape and size, come at no steady pace, and rise no faster than they fall.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,10 +25,11 @@ BUSIEST_HZ = 6.0  # more upstrokes than this are interference, such as aliased m
 ALIKE, SURELY_ALIKE = 0.8, 0.9  # correlation with the other pulses
 OVERSIZE = 3.0  # times the usual slope: a knock, not a pulse
 FAINT = 0.3  # times the usual slope: probably a pulse, but not surely
+# Quality needed for a number, and for pulses that may contradict the ECG or come with movement.
+FAIR, SURE = 0.5, 0.7
 
 
-@dataclass(frozen=True, slots=True)
-class Upstrokes:
+class Upstrokes(NamedTuple):
     at: NDArray[np.intp]  # sample numbers
     times: Floats  # seconds from the window's start, between samples
     shapes: Floats  # the slope around each, less its mean: a row a pulse
@@ -36,12 +37,17 @@ class Upstrokes:
     clean: NDArray[np.bool_]  # shaped and sized like the others
     sure: NDArray[np.bool_]  # and very much so
     intervals: Floats  # from each to the next; NaN across lost samples
-    quality: float  # 0 to 1; noise stays under 0.5
+    quality: float  # 0 to 1; noise stays under FAIR
+    searched_s: float  # how far into the window a pulse could be found
 
 
-def find_upstrokes(wave: Floats) -> Upstrokes | None:
-    """The pulses of a smoothed wave whose pulses point up. None with fewer than three."""
+def find_upstrokes(wave: Floats, first: int = 0) -> Upstrokes | None:
+    """The pulses from sample `first` on, in a smoothed wave whose pulses point up.
+
+    None with fewer than three.
+    """
     slope = wave[1:] - wave[:-1]
+    slope[:first] = np.nan
     lost = np.isnan(slope)
     known = slope[~lost]
     if len(known) < RATE:
@@ -68,7 +74,8 @@ def find_upstrokes(wave: Floats) -> Upstrokes | None:
     sure = clean & (alike > SURELY_ALIKE) & (top > FAINT * usual)
     # A start-up step or a knock would swamp the slope's skew.
     quality = _quality(np.minimum(np.maximum(known, -1.5 * usual), 1.5 * usual), alike, intervals)
-    return Upstrokes(at, times, shapes, heights, clean, sure, intervals, quality)
+    searched_s = (len(wave) - AFTER) / RATE
+    return Upstrokes(at, times, shapes, heights, clean, sure, intervals, quality, searched_s)
 
 
 def _steepest(slope: Floats, first: int, seconds: float) -> NDArray[np.intp]:
@@ -120,7 +127,10 @@ def _quality(slope: Floats, alike: Floats, intervals: Floats) -> float:
     skew = float(squares @ slope) / power * (len(slope) / power) ** 0.5 if power else 0.0
     sharp = _share(skew, 0.4, 0.8)
     few = _share(len(paces), 6, 3)  # three or four can be alike by chance
-    evidence = median(alike) + 0.13 * steady + 0.06 * sharp - 0.04 * few
+    # A tremor is as even as a racing pulse, but comes in bursts, and its waves differ more.
+    racing = _share(pace, 0.36, 0.28) * _share(float(alike.mean()), 0.97, 0.9)
+    doubt = 0.04 * few + 0.13 * racing
+    evidence = median(alike) + 0.13 * steady + 0.06 * sharp - doubt
     return _share(evidence, 0.85, 1.1)
 
 
