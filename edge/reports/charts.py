@@ -13,10 +13,12 @@ from edge.reports.figures import FULL_HRV_S
 from edge.reports.timescale import Timescale
 
 WIDTH = 950
-LEFT, RIGHT = 122, 930
+LEFT, RIGHT = 130, 934
 ROW_GAP = 7
 LANE = 13
-TALLEST_ROW = 90
+# The height of a row of weight 1.
+LOWEST_ROW, GOOD_ROW, TALLEST_ROW = 30, 40, 90
+FIRST_TO_GO = ("activity", "st_level", "pulse_rate", "rmssd")  # when the page is full
 NARROWEST_MARK = 1.6
 GLUCOSE_TARGET = (70, 180)
 GLUCOSE_JOIN_S = 1800
@@ -84,20 +86,37 @@ class Chart:
     bottom: float
 
 
+def good_height(digest: Digest) -> float:
+    return _height(len(_lanes(digest)), _curves(digest), GOOD_ROW)
+
+
+def _height(lanes: int, names: Iterable[str], row: float) -> float:
+    return lanes * LANE + sum(ROW_GAP + row * STYLES[name].weight for name in names)
+
+
+def _curves(digest: Digest) -> dict[str, list[Point]]:
+    return {name: points for name in STYLES if (points := _points(digest, name))}
+
+
 def trend_chart(digest: Digest, timescale: Timescale, height: float) -> Chart:
     def x(time: float) -> float:
         share = min(max((time - digest.start) / digest.span, 0), 1)
         return round(LEFT + (RIGHT - LEFT) * share, 1)
 
-    lanes = {label: marks for label, marks in _lanes(digest).items() if marks or label == "Alarms"}
-    curves = {name: points for name in STYLES if (points := _points(digest, name))}
-    room = height - len(lanes) * LANE - len(curves) * ROW_GAP
+    lanes, curves = _lanes(digest), _curves(digest)
+    for name in FIRST_TO_GO:
+        only_rate = name == "pulse_rate" and "heart_rate" not in curves
+        if _height(len(lanes), curves, LOWEST_ROW) > height and not only_rate:
+            curves.pop(name, None)
+    room = height - _height(len(lanes), curves, 0)
     unit_height = min(TALLEST_ROW, room / sum([STYLES[name].weight for name in curves] or [1]))
     rows, top = [], float(len(lanes) * LANE)
     for name, points in curves.items():
         style = STYLES[name]
         derived = name in digest.series and digest.series[name].derived_s
         unit = style.unit + (", derived" if derived else "")
+        if name == "temperature":
+            unit += f", {digest.temperature_site}"
         top += ROW_GAP
         size = round(unit_height * style.weight)
         row = Row(name, style.label, unit, top, size, _bounds(points, style.least))
@@ -114,11 +133,12 @@ def trend_chart(digest: Digest, timescale: Timescale, height: float) -> Chart:
 
 def _lanes(digest: Digest) -> dict[str, list[tuple[str, float, float]]]:
     episodes = sorted(digest.episodes, key=lambda episode: (RANK[episode.priority], episode.start))
-    return {
+    lanes: dict[str, list[tuple[str, float, float]]] = {
         "Alarms": [(e.priority, e.start, e.end) for e in episodes if not ALARMS[e.kind].technical],
         "Equipment": [("technical", e.start, e.end) for e in episodes if ALARMS[e.kind].technical],
         "Pause, standby": [("quiet", quiet.start, quiet.end) for quiet in digest.quiet],
     }
+    return {label: spans for label, spans in lanes.items() if spans or label == "Alarms"}
 
 
 def _merged(spans: Iterable[tuple[str, float, float]]) -> list[Mark]:

@@ -25,7 +25,7 @@ class Desaturations:
 
     def add(self, time: float, spo2: float) -> None:
         self.seconds += 1
-        self.low_seconds += spo2 < LOW_SPO2
+        self.low_seconds += round(spo2) < LOW_SPO2  # as a screen shows it
         if time - self._last_time > BASELINE_S:
             self._recent.clear()
         self._last_time = time

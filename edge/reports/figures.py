@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import pairwise
 from statistics import median
 
 from edge.alarms.catalogue import ALARMS, RANK
@@ -9,11 +10,16 @@ from edge.entries import Priority
 from edge.readings import REASONS, VITALS
 from edge.reports.desaturations import LOW_SPO2
 from edge.reports.digest import Digest, Episode
-from edge.reports.timescale import duration
+from edge.reports.timescale import brief, duration
 
 LEAST_FOR_A_RATE_S = 1800  # one event in five minutes is not "12 an hour"
 LEAST_FOR_RHYTHM_S = 30
+# Two minutes without airflow, less the wait for the alarm. That is more often a cannula off than
+# an apnoea, so it is counted apart.
+LONGEST_APNOEA_ALARM_S = 105
 FULL_HRV_S = 240
+LEAST_SHARE_EXPLAINED = 0.002
+GLUCOSE_STEP_S = 15 * 60
 NOT_MEASURED = REASONS["not_measured"]
 COVERED = ("heart_rate", "pulse_rate", "spo2", "breathing_rate", "temperature", "activity")
 
@@ -79,14 +85,11 @@ def _vital(digest: Digest, name: str, decimals: int = 0) -> Tile:
         return Tile(vital.label, detail=_main_reason(digest, name))
     detail = f"{whole.low:.{decimals}f} to {whole.high:.{decimals}f}"
     if name == "spo2" and digest.desaturations.low_seconds:
-        detail += f"; {duration(digest.desaturations.low_seconds)} under {LOW_SPO2}"
+        detail += f"; {brief(digest.desaturations.low_seconds)} <{LOW_SPO2}"
     if series.derived_s:
         detail += f"; {percent(series.derived_s / whole.count)}% derived"
-    if name == "temperature":
-        detail += f"; {digest.temperature_site}" + ", not body" * (
-            digest.temperature_site == "skin"
-        )
-    return Tile(f"{vital.label}, mean", f"{whole.mean:.{decimals}f}", vital.unit, detail)
+    label = f"{digest.temperature_site.capitalize()} temp." if vital.unit == "°C" else vital.label
+    return Tile(f"{label}, mean", f"{whole.mean:.{decimals}f}", vital.unit, detail)
 
 
 def _main_reason(digest: Digest, name: str) -> str:
@@ -136,34 +139,38 @@ def _fibrillation(digest: Digest) -> Tile:
     if not episodes and readable_s < LEAST_FOR_RHYTHM_S:
         return Tile(label, detail="Too little ECG") if readable_s else Tile(label)
     seconds = _seconds_in(digest, episodes)
-    detail = f"{counted(len(episodes), 'episode')}, {duration(seconds)}"
+    detail = f"{counted(len(episodes), 'episode')}, {brief(seconds)}"
     burden = percent(seconds / max(seconds, readable_s, 1))
     return Tile(label, burden, "% of ECG", detail if episodes else "None found")
 
 
-def _per_hour(label: str, count: int, seconds: float, signal: str) -> Tile:
+def _per_hour(label: str, count: int, seconds: float, remark: str) -> Tile:
     if not seconds:
         return Tile(label)
-    basis = f"in {duration(seconds)} of {signal}"
+    basis = f"in {brief(seconds)}{remark}"
     if seconds < LEAST_FOR_A_RATE_S:
         return Tile(label, str(count), "", basis)
-    return Tile(label, f"{3600 * count / seconds:.1f}", "/h", f"{count:,} {basis}")
+    rate = 3600 * count / seconds
+    return Tile(label, "<0.1" if 0 < rate < 0.1 else f"{rate:.1f}", "/h", f"{count:,} {basis}")
 
 
 def _desaturations(digest: Digest) -> Tile:
     dips = digest.desaturations
-    return _per_hour("Desaturations ≥3%", dips.count, dips.seconds, "SpO2")
+    return _per_hour("Desaturations ≥3%", dips.count, dips.seconds, " of SpO2")
 
 
 def _apnoeas(digest: Digest) -> Tile:
     """Breathing that is derived from the heart cannot show an apnoea."""
     breathing = digest.series["breathing_rate"]
-    episodes = [e for e in _of_kind(digest, "apnoea") if e.start >= digest.start]
+    alarms = [e for e in _of_kind(digest, "apnoea") if e.start >= digest.start]
+    episodes = [e for e in alarms if e.end - e.start < LONGEST_APNOEA_ALARM_S]
+    longer = len(alarms) - len(episodes)
     without_rate_s = min(_seconds_in(digest, episodes), breathing.absent.total())
     seconds = breathing.whole.count - breathing.derived_s + without_rate_s
     if breathing.derived_s and not seconds:
         return Tile("Apnoeas ≥10 s", detail="Needs a breathing sensor")
-    return _per_hour("Apnoeas ≥10 s", len(episodes), seconds, "airflow")
+    remark = f"; +{longer} of ≥2 min" if longer else " of airflow"
+    return _per_hour("Apnoeas ≥10 s", len(episodes), seconds, remark)
 
 
 def _hrv(digest: Digest) -> Tile:
@@ -179,8 +186,11 @@ def _hrv(digest: Digest) -> Tile:
 
 def coverage(digest: Digest) -> list[Coverage]:
     """For each vital that had a sensor: how long it was measured, and the main reasons why not."""
-    rows = []
+    rows, least_s = [], max(1.5, LEAST_SHARE_EXPLAINED * digest.span)
+    has_spo2 = digest.measured_s("spo2")
     for name in COVERED:
+        if name == ("pulse_rate" if has_spo2 else "spo2"):  # one row for one sensor
+            continue
         series = digest.series[name]
         measured = min(series.whole.count, digest.span)
         lost = {REASONS.get(key, key): float(seconds) for key, seconds in series.absent.items()}
@@ -188,10 +198,19 @@ def coverage(digest: Digest) -> list[Coverage]:
             lost["No sensor"] = digest.running_s - series.whole.count - series.absent.total()
             lost["Monitor off"] = digest.span - digest.running_s
             worst = sorted(lost.items(), key=lambda pair: -pair[1])[:3]
-            reasons = ", ".join(f"{why.lower()} {duration(s)}" for why, s in worst if s >= 1.5)
-            label = VITALS[name].label
-            rows.append(Coverage(label, measured / digest.span, duration(measured), reasons))
+            reasons = ", ".join(f"{why.lower()} {brief(s)}" for why, s in worst if s >= least_s)
+            label = "SpO2, pulse" if name == "spo2" else VITALS[name].label
+            rows.append(Coverage(label, measured / digest.span, brief(measured), reasons))
     return rows
+
+
+def glucose_share(digest: Digest) -> float:
+    """Of the period, how much the glucose readings cover. Under 70%, time in range is unsure."""
+    times = [time for time, _ in digest.spots["glucose"]]
+    steps = (
+        min(after - before, GLUCOSE_STEP_S) for before, after in pairwise([*times, digest.end])
+    )
+    return sum(steps) / digest.span
 
 
 def was_paused(digest: Digest, episode: Episode) -> bool:

@@ -37,7 +37,7 @@ def write_report(
         return [Excerpt(waveforms_between(log, selection.person, *window)) for window in windows]
 
     heading = Heading(
-        title=selection.person if is_named(selection.person) else "Nobody admitted",
+        title=selection.person if is_named(selection.person) else "Unnamed person",
         source=f"Device {log.path.stem}",
         mode=log.mode or "live",
         notes=[] if synced else [UNSYNCED],

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from edge.alarms.catalogue import ALARMS
 from edge.reports.charts import WIDTH
@@ -124,17 +125,29 @@ def _waves(excerpt: Excerpt) -> dict[str, tuple[Unit, Samples, int]]:
     for channel, sign in (("red", -1), ("ir", -1), ("pleth", 1)):  # raw light falls with a beat
         if channel in waves:
             unit, samples, rate = waves[channel]
-            waves["pulse"] = (unit, sign * samples, rate)
+            waves["pulse"] = (unit, sign * _levelled(samples, rate), rate)
     axes = [waves[axis][1] for axis in ("ax", "ay", "az") if axis in waves]
     if axes:
         waves["motion"] = ("", np.linalg.norm(axes, axis=0), RATES["ax"])
     return {name: wave for name, wave in waves.items() if np.isfinite(wave[1]).any()}
 
 
+def _levelled(samples: Samples, rate: int) -> Samples:
+    """Less its running median, since the level of a pulse wave moves far more than it pulses."""
+    windows = sliding_window_view(np.pad(samples, rate, "edge"), 2 * rate + 1)[:: rate // 4]
+    levels = np.median(windows, axis=1)
+    known = np.flatnonzero(np.isfinite(levels))
+    if not len(known):
+        return samples
+    level = np.interp(np.arange(len(samples)), known * (rate // 4), levels[known])
+    return samples - level.astype(np.float32)
+
+
 def _curve(
     name: str, unit: Unit, samples: Samples, rate: int, seconds: float, top: int, height: int
 ) -> Curve:
-    low, high = np.nanpercentile(samples, (0, 100) if name == "motion" else (0.2, 99.8))
+    cut_off = {"motion": 0, "pulse": 2}.get(name, 0.2)  # percent of the samples, at each end
+    low, high = np.nanpercentile(samples, (cut_off, 100 - cut_off))
     scale = 0.8 * height / max(high - low, 1e-9)
     millivolt = None
     if unit == "mV":  # a fixed gain, so that a flat line is drawn flat

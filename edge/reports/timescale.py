@@ -26,6 +26,14 @@ def duration(seconds: float) -> str:
     return f"{hours // 24} d {hours % 24} h".removesuffix(" 0 h")
 
 
+def brief(seconds: float) -> str:
+    """In one unit, for where there is little room."""
+    if seconds < 100 * 60:
+        return duration(seconds) if seconds < _HOUR else f"{seconds / 60:.0f} min"
+    amount, unit = (seconds / _HOUR, "h") if seconds < 2 * _DAY else (seconds / _DAY, "d")
+    return f"{round(amount, 1):g} {unit}"
+
+
 def _step(start: float, end: float) -> int:
     return next((step for step in _STEPS_S if (end - start) / step <= MOST_TICKS), _STEPS_S[-1])
 

@@ -55,6 +55,15 @@ def uses_decimal_comma(cells: Sequence[str], separator: str) -> bool:
     )
 
 
+def groups_with_points(cells: Sequence[str], whole: bool) -> bool:
+    """Whether 1.012 in this column is a thousand: beside 987, or if its values must be `whole`."""
+    pointed = [cell.strip(PADDING) for cell in cells if "." in cell]
+    if not pointed or not all(re.fullmatch(r"[1-9]\d{0,2}(\.\d{3})+", cell) for cell in pointed):
+        return False
+    beside_hundreds = any(re.fullmatch(r"[1-9]\d\d", cell.strip(PADDING)) for cell in cells)
+    return whole or (beside_hundreds and any(cell[1] == "." for cell in pointed))
+
+
 class Numbers:
     """Reads a column of numbers."""
 

@@ -15,12 +15,13 @@ from sensors.recordings.cells import (
     PADDING,
     Numbers,
     Stamps,
+    groups_with_points,
     is_missing,
     is_number,
     is_stamp,
     uses_decimal_comma,
 )
-from sensors.recordings.channels import Signal
+from sensors.recordings.channels import Signal, usual_rank
 from sensors.recordings.table import Rows
 from sensors.recordings.units import is_unit
 
@@ -61,12 +62,15 @@ class TextTable:
         self.rate = next((float(m["rate"].replace(",", ".")) for m in stated if m), None)
 
         rows = [_padded(row, width) for row in rows[self._start :] if row]
-        self._stamped = [is_stamp(cell) for cell in rows[0][:width]]
+        self._stamped = [any(is_stamp(row[i]) for row in rows[:5]) for i in range(width)]
         for column, signal in enumerate(self.signals):
             if self._stamped[column]:
                 self.signals[column] = Signal(signal.name, "s")
         numbers = [cell for row in rows[:500] for cell in row if is_number(cell)]
-        self._decimal_comma = uses_decimal_comma(numbers, self._separator)
+        self._decimal_comma = [uses_decimal_comma(numbers, self._separator)] * width
+        for column, signal in enumerate(self.signals if self._separator != "," else ()):
+            counts = any(usual_rank(light, signal.name) is not None for light in ("red", "ir"))
+            self._decimal_comma[column] |= groups_with_points([r[column] for r in rows], counts)
         columns = [self._reader(i).convert([row[i] for row in rows]) for i in range(width)]
         self.head = np.stack(columns, axis=1)
 
@@ -103,7 +107,7 @@ class TextTable:
 
     def _if_clean(self, lines: list[str], indices: Sequence[int]) -> Rows | None:
         """Plain numbers in every row, the usual case, are read four times as fast by numpy."""
-        if self._decimal_comma or not lines[0].strip() or '"' in "".join(lines):
+        if any(self._decimal_comma) or not lines[0].strip() or '"' in "".join(lines):
             return None
         separator = self._separator.strip(" ") or None
         try:
@@ -113,7 +117,7 @@ class TextTable:
         return values if len(values) == len(lines) and not np.isnan(values).any() else None
 
     def _reader(self, column: int) -> Numbers | Stamps:
-        return Stamps() if self._stamped[column] else Numbers(self._decimal_comma)
+        return Stamps() if self._stamped[column] else Numbers(self._decimal_comma[column])
 
     def _lines(self) -> Iterator[str]:
         with self._path.open(encoding=self._encoding, errors="replace") as file:

@@ -88,6 +88,25 @@ def test_thousands_are_not_taken_for_decimals(tmp_path):
     assert list(blocks_of(path, rate=25)["red"][0].samples[:2]) == [987, 1012]
 
 
+@pytest.mark.parametrize(
+    ("name", "cells", "expected"),
+    [
+        ("red", ["51.000", "51.074"], [51000, 51074]),
+        ("ecg", ["987", "1.012"], [987, 1012]),
+        ("ecg", ["1.650", "1.012"], [1.65, 1.012]),
+    ],
+)
+def test_points_set_off_thousands_only_where_they_must(tmp_path, name, cells, expected):
+    path = write_rows(tmp_path / "x.csv", f"ms;{name}", range(0, 400, 4), cells * 50, separator=";")
+    assert list(blocks_of(path)[name][0].samples[:2]) == pytest.approx(expected)
+
+
+def test_dates_are_read_below_a_row_of_dashes(tmp_path):
+    stamps = [f"2026-03-14 10:00:{time:06.3f}" for time in TIMES]
+    path = write_rows(tmp_path / "x.csv", "Timestamp,ecg\n,-", stamps, VALUES)
+    np.testing.assert_allclose(samples(blocks_of(path)["ecg"]), VALUES, atol=1e-6)
+
+
 @pytest.mark.parametrize("lost", ["", '""', "NaN", "!"])
 def test_lost_samples_keep_their_place_without_a_time_column(tmp_path, lost):
     cells = [*VALUES[:100], *[lost] * 50, *VALUES[150:]]
