@@ -19,6 +19,7 @@ COMMANDS = {
     "import": ("import_", "Import glucose readings."),
     "export": ("export", "Export a log as CSV, EDF, FHIR or a training table."),
     "collect": ("collect", "Copy the logs of many devices to this machine."),
+    "ward": ("ward", "List a collector's devices, people and alarms, and roll out a model."),
     "broker": ("broker", "Write Mosquitto's logins, ACLs and TLS settings."),
     "predict": ("predict", "Score each row of a table with a model."),
     "train": ("train", "Train, evaluate and export a model."),

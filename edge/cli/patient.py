@@ -38,7 +38,13 @@ def _value_help(name: str) -> str:
 def _append(settings: "Settings", entries: Sequence[Entry], person: str | None = None) -> None:
     from edge.log.changes import append
     from edge.log.store import Log
+    from edge.ward.copies import is_collectors
 
+    if is_collectors(settings):
+        raise click.ClickException(
+            f"{settings.data_dir} holds a collector's copies. Do this on the device, or in its "
+            "screen's forms."
+        )
     with Log.open(settings.log_path(), write=True) as log:
         append(log, entries, person)
     click.echo(f"Saved in {settings.log_path()}")
@@ -78,7 +84,13 @@ def set_values(settings: "Settings", person: str | None, **options: str | None) 
     given = {n: None if v.lower() == UNKNOWN else v for n, v in options.items() if v is not None}
     if not given:
         raise click.UsageError("Give at least one value, such as --age 60.")
-    _append(settings, checked_values(0, given), person)
+    from edge.ward import changes, copies
+
+    values = checked_values(0, given)
+    if copies.is_collectors(settings):
+        click.echo(changes.diagnose(settings, person, values))
+    else:
+        _append(settings, values, person)
 
 
 @command.command("limits")
@@ -171,7 +183,9 @@ def discharge(settings: "Settings") -> None:
 @click.confirmation_option(prompt="Erase all of this person's data, for good?")
 @with_settings
 def erase_person(settings: "Settings", pseudonym: str) -> None:
-    """Remove a person's data from the file, and from the collector when it next hears.
+    """Remove a person's data from the device and the collector. Run it on either.
+
+    The other side follows when the two are next in touch.
 
     \b
     Example:
@@ -179,7 +193,11 @@ def erase_person(settings: "Settings", pseudonym: str) -> None:
     """
     from edge.log.changes import erase
     from edge.log.store import Log
+    from edge.ward import changes, copies
 
+    if copies.is_collectors(settings):
+        click.echo(changes.erase(settings, pseudonym))
+        return
     if not settings.log_path().exists():
         raise click.ClickException(f"There is no log at {settings.log_path()}.")
     with Log.open(settings.log_path(), write=True) as log:

@@ -30,10 +30,16 @@ class Answer(msgspec.Struct, frozen=True):
 
 
 class ModelProcess:
-    """A `Scorer`. With `wait` it blocks for each answer, as fast runs must."""
+    """A `Scorer`. With `wait` it blocks for each answer, as fast runs must.
 
-    def __init__(self, model: Path | None, kept: Path, wait: bool) -> None:
-        self._model, self._kept, self._wait = model, kept, wait
+    With no `model` it runs `received`, from a collector, once that exists; until then the bundled.
+    """
+
+    def __init__(
+        self, model: Path | None, kept: Path, wait: bool, received: Path | None = None
+    ) -> None:
+        self._model, self._kept, self._wait = model or received, kept, wait
+        self._required = model is not None
         self._child: subprocess.Popen[bytes] | None = None
         self._asked: dict[str, float] | None = None
         self._answered: tuple[dict[str, float], Score] | None = None
@@ -109,7 +115,7 @@ class ModelProcess:
         if self._child is None:
             worker = [sys.executable, "-P", "-m", "edge.daemon.scoring_worker", str(self._kept)]
             self._child = subprocess.Popen(
-                [*worker, *([str(self._model)] if self._model else [])],
+                [*worker, str(self._model)] if self._required or self._stamp else worker,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 start_new_session=True,  # Ctrl-C is for the daemon, which then ends this

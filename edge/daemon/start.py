@@ -10,6 +10,7 @@ from edge.daemon.runs import Run
 from edge.daemon.scoring import ModelProcess
 from edge.entries import Setting
 from edge.hardware_checks import CUFF_CHECKED_MMHG
+from edge.log.kinds import TEMPERATURE_SITE
 from edge.log.writer import Writer
 from edge.monitor import Monitor
 from edge.mqtt.link import DeviceLink
@@ -37,8 +38,12 @@ def run_daemon(settings: Settings, run: Run) -> None:
 
     # The link closes last, so that it can send the log's final commit.
     with ExitStack() as outer, ExitStack() as inner:
-        writer = inner.enter_context(Writer(path, run.mode, settings.storage))
-        model = ModelProcess(settings.model, path.with_suffix(".model"), wait=not run.real_time)
+        site = {TEMPERATURE_SITE: settings.signals.temperature_site}
+        writer = inner.enter_context(Writer(path, run.mode, settings.storage, device_settings=site))
+        received = None if settings.model else path.with_suffix(".onnx")
+        model = ModelProcess(
+            settings.model, path.with_suffix(".model"), not run.real_time, received
+        )
         inner.callback(model.close)
         monitor = Monitor(settings.signals, model)
         monitor.restore(writer.restored)
@@ -53,6 +58,7 @@ def run_daemon(settings: Settings, run: Run) -> None:
                 mode=run.mode,
                 boot=writer.boot,
                 log_path=path,
+                model_path=received,
             )
         )
         buzzer = inner.enter_context(closing(Buzzer(settings.buzzer)))

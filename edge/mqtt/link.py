@@ -53,9 +53,9 @@ def _brokers(mqtt: MqttSettings, device: str) -> list[MqttSettings]:
     if mqtt.ward_file is None:
         return [mqtt]
     ward = load_settings(mqtt.ward_file)
-    if ward.device != device:
+    if ward.device not in (None, device):
         raise UserError(
-            f"{mqtt.ward_file} is the login of {ward.device or 'no single device'}, and this "
+            f"{mqtt.ward_file} is the login of {ward.device}, and this "
             f"device is {device}. Set `device` in the settings, or use this device's own file."
         )
     return [mqtt, ward.mqtt]

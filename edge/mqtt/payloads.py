@@ -23,13 +23,15 @@ from edge.second import AlarmState, Second
 from sensors.blocks import Block, Tick
 
 SHOWN_CHANNELS = ("ecg", "pleth", "ir", "breath")
-SAMPLE_DIGITS = 6  # the MAX30102's 18 bits
+DECIMALS = 4  # of a sample with a unit
+DIGITS = 6  # of one without, which may be of any size
 
 
 def wave_block(block: Block) -> WaveBlock:
     samples = block.samples.astype(np.float64)
-    peak = np.abs(samples).max(initial=0, where=np.isfinite(samples))
-    decimals = SAMPLE_DIGITS - math.ceil(math.log10(peak)) if peak else 0
+    decimals = DECIMALS
+    if not block.unit and (peak := np.abs(samples).max(initial=0, where=np.isfinite(samples))):
+        decimals = DIGITS - math.ceil(math.log10(peak))
     rounded = samples.round(decimals).tolist()  # NaN is encoded as null
     start, rate = round(float(block.start), 4), round(float(block.rate), 4)
     return WaveBlock(block.channel, start, rate, block.unit, block.fault, rounded)

@@ -10,16 +10,16 @@ from edge.log.store import DamagedLog, Log
 from edge.settings import Settings
 
 
-def find_copies(settings: Settings) -> list[Path]:
-    """All in the data directory, or only the named device's. None on a device."""
-    named = settings.device is not None
-    logs = [settings.log_path()] if named else sorted(settings.data_dir.glob("*.db"))
-    return [path for path in logs if _is_copy(path)]
+def is_collectors(settings: Settings) -> bool:
+    """Whether a command is meant for a collector's copies, and not for a device's own log."""
+    if settings.log_path().exists():
+        return _is_copy(settings.log_path())
+    return settings.device is None and any(map(_is_copy, settings.data_dir.glob("*.db")))
 
 
 def require_copies(settings: Settings) -> list[Path]:
-    find_logs(settings)
-    if copies := find_copies(settings):
+    """All in the data directory, or only the named device's."""
+    if copies := [path for path in find_logs(settings) if not _is_own(path)]:
         return copies
     raise UserError(f"{settings.data_dir} holds a device's own log, not a collector's copies.")
 
@@ -39,6 +39,12 @@ def _is_copy(path: Path) -> bool:
     with suppress(UserError), Log.open(path) as log:
         return log.is_replica
     return False
+
+
+def _is_own(path: Path) -> bool:
+    """A copy that cannot be read is an error, not something to leave out quietly."""
+    with Log.open(path) as log:
+        return not log.is_replica
 
 
 def _holds(path: Path, person: str) -> bool:

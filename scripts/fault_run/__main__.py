@@ -9,7 +9,7 @@ from pathlib import Path
 
 import click
 
-from scripts.fault_run import kills, load, upsets
+from scripts.fault_run import hostile, kills, load, stalls
 from scripts.fault_run.rig import Outcome
 
 TRIALS = ("kills", "stalls", "hostile", "ward", "long-run", "catch-up", "slow-link")
@@ -38,8 +38,8 @@ def main(names: tuple[str, ...], short: bool, seed: int, ward_size: int, day: Pa
     backlog = day or root / "day.db"
     trials: dict[str, Callable[[Path], Outcome]] = {
         "kills": lambda at: kills.kills(at, 8 if short else 200, 1 if short else 4, seed),
-        "stalls": upsets.stalls,
-        "hostile": lambda at: upsets.hostile(at, 50 if short else 2000, seed),
+        "stalls": stalls.stalls,
+        "hostile": lambda at: hostile.hostile(at, 50 if short else 2000, seed),
         "ward": lambda at: load.ward(at, 5 if short else ward_size, 2 if short else 60),
         "long-run": lambda at: load.long_run(at, 0.3 if short else 24, keep_as=backlog),
         "catch-up": lambda at: load.catch_up(at, 2 if short else 20, backlog),

@@ -15,6 +15,7 @@ from scripts.fault_run.rig import Outcome, Rig, Service, patiently
 
 VICTIMS = ("daemon", "sampler", "broker", "collector")
 MEAN_PAUSE_S = 1.5
+WHILE_STARTING = 0.25  # the share of kills that do not wait for their victim to be at work
 UNCOMMITTED_S = 10
 # An alarm every ten seconds, so that kills fall close to them.
 SCENARIO = "".join(f'[[steps]]\nat = {at}\nlasts = 4\nleads = "off"\n' for at in range(3, 600, 10))
@@ -49,20 +50,20 @@ def kills(folder: Path, count: int, device_count: int, seed: int) -> Outcome:
         victims = [VICTIMS[number % len(VICTIMS)] for number in range(count)]
         dice.shuffle(victims)
         for victim in victims:
-            time.sleep(dice.uniform(0, 2 * MEAN_PAUSE_S))
             device = dice.choice(devices)
+            target = {"broker": rig.broker, "collector": collector}.get(victim, daemons[device])
+            if target is not rig.broker and dice.random() > WHILE_STARTING:
+                patiently(lambda: target.said("Connected") or not target.running)  # noqa: B023
+            time.sleep(dice.uniform(0, 2 * MEAN_PAUSE_S))
             head = last_seq(rig.log(device))
             committed.append((device, head, _fingerprint(rig.log(device), head)))
             for service in (rig.broker, collector, *daemons.values()):
                 outcome.require(service.running, f"{service.journal.stem} ended by itself")
             if victim == "sampler":
-                patiently(lambda: _kill_sampler(daemons[device]))  # noqa: B023
+                patiently(lambda: _kill_sampler(target))  # noqa: B023
             else:
-                service = {"broker": rig.broker, "collector": collector}.get(
-                    victim, daemons[device]
-                )
-                service.kill()
-                service.start()
+                target.kill()
+                target.start()
         for device in devices:  # each must still be recording
             head = last_seq(rig.log(device))
             patiently(lambda: last_seq(rig.log(device)) > head + 5)  # noqa: B023

@@ -35,7 +35,7 @@ def long_run(folder: Path, hours: float, keep_as: Path) -> Outcome:
                 size = sum(member.memory_info().rss for member in family) / 1e6
                 if len(family) > 1:
                     sizes.append((last_seq(rig.log("day")), size))
-            time.sleep(0.2)
+            time.sleep(max(0.2, hours / 24))
         outcome.require(daemon.process.returncode == 0, "the daemon failed")
     total = last_seq(rig.log("day"))
     _clone(rig.log("day"), keep_as, "day")

@@ -48,11 +48,16 @@ class Service:
 
     def start(self) -> None:
         with self.journal.open("a") as journal:
+            self._journal_start = journal.tell()
             self.process = psutil.Popen(self._command, stdout=journal, stderr=subprocess.STDOUT)
 
     @property
     def running(self) -> bool:
         return self.process.poll() is None
+
+    def said(self, words: str) -> bool:
+        """Since it last started."""
+        return words.encode() in self.journal.read_bytes()[self._journal_start :]
 
     def cpu_s(self) -> float:
         return sum(self.process.cpu_times()[:2])
@@ -78,6 +83,7 @@ class Rig:
             plan.add("device", device)
         plan.add("collector", "main")
         plan.add("screen", "main")
+        plan.add("home-assistant", "")
         write_folder(folder / "broker", plan)
         self.port = plan.port
         self._services: list[Service] = []
