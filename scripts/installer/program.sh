@@ -21,7 +21,7 @@ build_release() {
     python3 -m venv --system-site-packages "$release"
     {
         "$release/bin/pip" install --quiet --no-cache-dir --ignore-installed --prefer-binary \
-            "${checkout}[display]" &&
+            --use-pep517 "${checkout}[display]" &&
             "$release/bin/python" -c 'import edge.daemon.start, edge.display.server'
     } || {
         rm -rf "$release"

@@ -35,7 +35,7 @@ be_a_pi() {
         'Description: stand-in' >/lgpio/DEBIAN/control
     dpkg-deb --build /lgpio /lgpio.deb
     dpkg --install /lgpio.deb
-    /tools/bin/pip wheel -q --wheel-dir /wheels '/src[display]' hatchling
+    /tools/bin/pip wheel -q --use-pep517 --wheel-dir /wheels '/src[display]' hatchling
 }
 
 with_network() {

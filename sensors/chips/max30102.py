@@ -42,7 +42,7 @@ class Max30102(FifoDriver):
             asked = self.now()
             status, _, _, _, write, lost, read = chip.read(STATUS, 7)
             sure = not lost and self.now() - asked < self.SLOW_COUNT_S
-            count = FIFO_SAMPLES if lost else (write - read) % FIFO_SAMPLES
+            count = _waiting(write, lost, read)
             if status & POWERED_UP or (not count and asked - heard > SILENT_S):
                 raise SensorsError("the chip lost its settings: check its power")
             if not count:
@@ -57,7 +57,8 @@ class Max30102(FifoDriver):
                 start, rate = times.place(count, asked if sure else None)
                 self.emit(start, rate, *(light[::-1] if swapped else light), fault=fault)
             # It may also have filled after it was counted, and reading it has hidden the loss.
-            if count + (heard - asked) * RATE >= FIFO_SAMPLES:
+            may_have_filled = count + (heard - asked) * RATE >= FIFO_SAMPLES - 1
+            if may_have_filled and count + _waiting(*chip.read(POINTERS, 3)) >= FIFO_SAMPLES:
                 chip.write(POINTERS, 0, 0, 0)
                 times.lose_track()
 
@@ -93,6 +94,11 @@ class Max30102(FifoDriver):
         if chip.read(CONFIG)[0] != RATE_400_18_BITS:
             raise SensorsError("the chip did not take its sample rate: check the wiring")
         return chip
+
+
+def _waiting(write: int, lost: int, read: int) -> int:
+    """Equal pointers mean empty or full. An exactly full FIFO shows at the next poll."""
+    return FIFO_SAMPLES if lost else (write - read) % FIFO_SAMPLES
 
 
 class _Leds:

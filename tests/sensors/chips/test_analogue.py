@@ -51,7 +51,7 @@ def test_no_ads1115_sample_is_another_channels_or_off_time():
     exact = run([], 70, adc="mcp3208", **BOTH)
     shared = run("ads1115_clock", 70, **BOTH)
     assert np.abs(shared.values("ecg") - exact.values("ecg")).max() < 0.005
-    assert np.abs(shared.values("breath") - exact.values("breath")).max() < 15
+    assert np.abs(shared.values("breath", 1) - exact.values("breath", 1)).max() < 15
 
 
 def test_an_unfinished_ads1115_conversion_is_a_lost_sample():

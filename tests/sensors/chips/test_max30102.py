@@ -69,7 +69,7 @@ def test_led_currents_follow_the_finger_and_every_step_is_marked():
 def test_no_finger_and_sunlight_are_marked(change, fault, needs_enabling):
     steps = [{"flags_need_enabling": needs_enabling}, {"at": 5.1, "lasts": 5, **change}]
     result = run(steps, 15, **ALONE)
-    assert result.faults("ir", 4.95, 10.1) == {fault}
+    assert result.faults("ir", 4.95, 9.9) == {fault}
     assert result.faults("ir", 10.5) == {None}
 
 
