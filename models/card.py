@@ -7,6 +7,7 @@ import msgspec
 from models.features import BY_NAME
 
 METADATA_KEY = "cardioedge.card"
+NO_PROBABILITY = "the model gave no probability for these values"
 
 
 class Card(msgspec.Struct, frozen=True, kw_only=True):

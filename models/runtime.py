@@ -14,7 +14,7 @@ import msgspec
 import numpy as np
 import onnxruntime
 
-from models.card import METADATA_KEY, Assessment, Card
+from models.card import METADATA_KEY, NO_PROBABILITY, Assessment, Card
 from models.errors import ModelsError
 from models.features import NAMES
 
@@ -81,7 +81,7 @@ class Model:
         rows = np.array([[case.get(name, math.nan) for name in card.features] for case in cases])
         probability, *others = self.predict(rows).tolist()
         if not 0 <= probability <= 1:
-            return Assessment(reason="the model gave no probability for these values")
+            return Assessment(reason=NO_PROBABILITY)
         without, corners = others[: len(used)], [probability, *others[len(used) :]]
         low, high = self.ranges(rows[:1])[0] if self.gives_range else (min(corners), max(corners))
         return Assessment(

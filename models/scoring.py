@@ -2,14 +2,14 @@
 
 import csv
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import TextIO
 
 import numpy as np
 
-from models.card import Card
+from models.card import NO_PROBABILITY, Card
 from models.errors import ModelsError
 from models.runtime import Model
 from models.tables.cells import is_number
@@ -46,10 +46,9 @@ def score_table(
         if table is first:  # only now, so that a refused table prints nothing
             kept = [f"input_{name}" if name in added else name for name in table.header]
             writer.writerow(_as_text(kept) + added)
-        cells = zip(*map(_as_text, table.columns), strict=True)
-        for row, answer in zip(cells, _answers(model, rows, problems), strict=True):
-            writer.writerow([*row, *answer])
-            unanswered += not answer[0]
+        answers = _answers(model, rows, problems)
+        writer.writerows(zip(*map(_as_text, table.columns), *answers, strict=True))
+        unanswered += answers[0].count("")
         total += len(rows)
     notes = [f"{card.meaning}. Population: {card.population}.", *reader.notes]
     if card.simulated:
@@ -74,31 +73,43 @@ def probabilities(model: Model, rows: np.ndarray) -> np.ndarray:
     return np.concatenate([model.predict(rows[at : at + BATCH_ROWS]) for at in starts])
 
 
-def decline_reasons(card: Card, rows: np.ndarray) -> Iterator[str | None]:
-    for row in rows.tolist():
+def decline_reasons(card: Card, rows: np.ndarray) -> list[str]:
+    """Why each row has no answer, or "". The card is asked once for each kind of row."""
+    unbounded = (-math.inf, math.inf)
+    low, high = np.array([card.valid.get(name, unbounded) for name in card.features]).T
+    kinds = (np.isnan(rows) + 2 * ((rows < low) | (rows > high))).astype(np.uint8, order="C")
+    _, firsts, kind_of = np.unique(
+        kinds.view(f"V{kinds.shape[1]}").ravel(), return_index=True, return_inverse=True
+    )
+    reasons = []
+    for row in rows[firsts].tolist():
         pairs = zip(card.features, row, strict=True)
         declined = card.declines({name: value for name, value in pairs if not math.isnan(value)})
-        yield declined.reason if declined else None
+        reasons.append(declined.reason or "" if declined else "")
+    return [reasons[kind] for kind in kind_of.tolist()]
 
 
-def _answers(model: Model, rows: np.ndarray, problems: dict[int, str]) -> Iterator[list[str]]:
-    numbers = probabilities(model, rows)[:, None]
-    if model.gives_range:
-        numbers = np.hstack([numbers, model.ranges(rows)])
+def _answers(model: Model, rows: np.ndarray, problems: dict[int, str]) -> list[list[str]]:
+    """The added columns: the probability, perhaps its range, and the reason for its absence."""
+    chances = probabilities(model, rows)
     reasons = decline_reasons(model.card, rows)
-    for index, (answer, declined) in enumerate(zip(numbers.tolist(), reasons, strict=True)):
-        reason = problems.get(index) or declined
-        if not reason and not 0 <= answer[0] <= 1:
-            reason = "the model gave no probability for these values"
-        if reason:
-            yield [""] * len(answer) + _as_text([reason])
-        else:
-            yield [f"{number:.6f}" for number in answer] + [""]
-
-
-def _as_text(cells: Sequence[str]) -> list[str]:
-    """Keeps a spreadsheet from running a cell as a formula."""
-    return [
-        f"'{cell}" if cell.startswith(FORMULA_STARTS) and not is_number(cell) else cell
-        for cell in cells
+    for index in np.flatnonzero(~((chances >= 0) & (chances <= 1))):
+        reasons[index] = reasons[index] or NO_PROBABILITY
+    for index, problem in problems.items():
+        reasons[index] = problem
+    numbers = [chances, *(model.ranges(rows).T if model.gives_range else ())]
+    columns = [
+        ["" if why else f"{value:.6f}" for value, why in zip(each.tolist(), reasons, strict=True)]
+        for each in numbers
     ]
+    return [*columns, _as_text(reasons)]
+
+
+def _as_text(cells: list[str]) -> list[str]:
+    """Keeps a spreadsheet from running a cell as a formula."""
+    quoted = {
+        cell: f"'{cell}"
+        for cell in set(cells)
+        if cell.startswith(FORMULA_STARTS) and not is_number(cell)
+    }
+    return [quoted.get(cell, cell) for cell in cells] if quoted else cells

@@ -87,6 +87,8 @@ def command(**options: Any) -> None:
     reading = Reading(**{field.name: options.pop(field.name) for field in fields(Reading)})
     job = Job(reading=reading, **options)
     metrics = train(job, lambda note: click.echo(note, err=True), started)
+    for note in metrics["card"]["notes"]:
+        click.echo(note, err=True)
     low, high = metrics["auc_ci"]
     click.echo(
         f"{metrics['model']}: AUC {metrics['auc']:.3f} (95% CI {low:.3f} to {high:.3f}), "

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable
 
 from models.errors import ModelsError
@@ -12,11 +13,11 @@ UNKNOWN = frozenset(
 LARGEST = 1e30  # models take float32
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
 _DECIMAL_OR_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
-_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,'’ \xa0\u202f])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?")
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,'’ ])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?")
 
 
 def word(cell: str) -> str:
-    return " ".join(cell.casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", cell).casefold().split())
 
 
 def is_unknown(cell: str) -> bool:
@@ -57,4 +58,4 @@ def to_number(cell: str, decimal: str | None) -> float:
 
 
 def _tidy(cell: str) -> str:
-    return cell.strip().replace("−", "-")
+    return unicodedata.normalize("NFKC", cell).strip().replace("−", "-")

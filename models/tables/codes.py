@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from models.errors import ModelsError
 from models.tables.cells import is_number, to_number
 from models.tables.files import Table
-from models.tables.names import find_column
+from models.tables.names import feature_named, find_column
 
 
 @dataclass(frozen=True)
@@ -32,12 +32,12 @@ KAGGLE_NOTE = (
 )
 
 
-def detect_codes(table: Table, features: dict[str, int]) -> str:
+def detect_codes(table: Table) -> str:
     """The name of the table's codes. Refuses one that is not UCI's and cannot be identified."""
-    if "chest_pain" not in features:
-        return "uci"
+    named = map(feature_named, table.header)
+    features = {feature.name: index for index, feature in enumerate(named) if feature}
     thal = find_column(table, ["thal", "thall"])
-    if 0 in _numbers(table, features["chest_pain"]):
+    if "chest_pain" in features and 0 in _numbers(table, features["chest_pain"]):
         sign = f"{table.header[features['chest_pain']]} has the code 0"
     elif thal is not None and _numbers(table, thal) & {1, 2}:
         sign = "thal has the code 1 or 2"
@@ -46,10 +46,9 @@ def detect_codes(table: Table, features: dict[str, int]) -> str:
     if fingerprint(table, features) == KAGGLE_FINGERPRINT:
         return "kaggle"
     raise ModelsError(
-        f"{table.source}: {sign}, so it does not use UCI's codes for chest_pain (1 typical, "
-        "2 atypical, 3 non-anginal, 4 none). Write the words instead, or name the codes: "
-        "--codes kaggle for rows of Kaggle's heart.csv (0 none, 3 typical, label inverted), "
-        "or --codes zero-based (0 typical, 3 none)"
+        f"{table.source}: {sign}, so it may not use UCI's codes. Name its codes: --codes kaggle "
+        "for rows of Kaggle's heart.csv (chest pain 0 none to 3 typical, label inverted), "
+        "--codes zero-based (0 typical to 3 none) or --codes uci (1 typical to 4 none)"
     )
 
 

@@ -1,7 +1,7 @@
 """Turns a table's cells into a model's input rows, naming every value that cannot be right."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from functools import partial
 
 import numpy as np
@@ -11,7 +11,7 @@ from models.features import BY_NAME, Feature, Unit
 from models.tables.cells import is_number, is_unknown, to_number, word
 from models.tables.codes import CODES, KAGGLE_NOTE, detect_codes
 from models.tables.files import Table
-from models.tables.names import find_column, find_features, stated_unit
+from models.tables.names import find_column, find_features, stated_unit, without_names
 
 ZERO_MEANS_UNKNOWN = ("resting_bp", "cholesterol", "max_heart_rate")  # as in UCI
 PROBLEMS_SHOWN = 5
@@ -23,6 +23,7 @@ class InputReader:
     """Reads the inputs `features` from a table's chunks, having looked at the first.
 
     `columns` gives the inputs that are not record features, with their category words.
+    The columns at `ignored` are never taken for inputs.
     """
 
     def __init__(
@@ -31,13 +32,15 @@ class InputReader:
         features: Sequence[str],
         columns: Mapping[str, Sequence[str]],
         codes: str | None = None,
+        ignored: Container[int | None] = (),
     ) -> None:
         self._features = features
         self._decoders: dict[str, tuple[int, Decoder]] = {}
         self._zeros: set[str] = set()
         wanted = [name for name in features if name not in columns]
+        chosen = codes or (detect_codes(first) if wanted else "uci")
+        first = without_names(first, ignored)
         found = find_features(first) if wanted else {}
-        chosen = codes or detect_codes(first, found)
         self.codes = CODES[chosen]
         self._notes = [KAGGLE_NOTE] if chosen == "kaggle" and not codes else []
         for name in wanted:

@@ -1,7 +1,8 @@
 """Finds the 12 features, and other columns, under the names that tables give them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
+from dataclasses import replace
 
 from models.errors import ModelsError
 from models.features import FEATURES, Feature, Unit, plain
@@ -71,6 +72,11 @@ def require_column(table: Table, name: str) -> int:
     if index is None:
         raise ModelsError(f"{table.source} has no column {name!r}, only: {', '.join(table.header)}")
     return index
+
+
+def without_names(table: Table, hidden: Container[int | None]) -> Table:
+    """The table with these columns' names blank, so that nothing finds them."""
+    return replace(table, header=["" if i in hidden else h for i, h in enumerate(table.header)])
 
 
 def stated_unit(heading: str, feature: Feature) -> Unit | None:

@@ -4,12 +4,15 @@ import numpy as np
 from msgspec.structs import replace
 
 from models.card import Card
-from models.features import BY_NAME
+from models.features import BY_NAME, plain
 from models.training import bedside, uci
 from models.training.dataset import Dataset
 from models.training.declarations import Recipe
 
 PLAUSIBLE_PERCENTILES = (0.05, 0.95)
+HEART_LABELS = ("res", "num", "heartdisease", "cardio")
+MAX_CODES = 4
+UNIT_FACTOR = 10
 
 
 def describe(data: Dataset, recipe: Recipe, meaning: str | None, population: str | None) -> Card:
@@ -19,7 +22,7 @@ def describe(data: Dataset, recipe: Recipe, meaning: str | None, population: str
     card = Card(
         recipe=recipe.name,
         family="",
-        meaning=meaning or (bedside.MEANING if is_uci else f"The chance of {data.target}"),
+        meaning=meaning or (bedside.MEANING if is_uci else _meaning(data.target)),
         population=population or f"{source}, of whom {data.y.mean():.0%} were positive",
         features=data.features,
         uses=data.uses,
@@ -43,9 +46,31 @@ def describe(data: Dataset, recipe: Recipe, meaning: str | None, population: str
     return replace(
         card,
         needs=tuple(name for name in bedside.NEEDS if name in record),
+        valid=_valid_ranges(data, recipe),
         spans={name: _span(name, data.column(name)) for name in record},
         notes=("Its probabilities hold for people like those it was trained on, not for others.",),
     )
+
+
+def _meaning(target: str) -> str:
+    if plain(target) in HEART_LABELS:
+        return "The chance of heart disease, as diagnosed in the training table"
+    return f"The chance that {target} is positive"
+
+
+def _valid_ranges(data: Dataset, recipe: Recipe) -> dict[str, tuple[float, float]]:
+    """Outside the record we know no units or codes, but can tell when a row has other ones."""
+    ranges = {}
+    for name, words in data.columns.items():
+        if words or plain(name) in recipe.plausible:
+            continue
+        values = np.unique(data.column(name)[~np.isnan(data.column(name))])
+        low, high = float(values[0]), float(values[-1])
+        if len(values) <= MAX_CODES and (values % 1 == 0).all():
+            ranges[name] = low, high
+        elif 0 < high < UNIT_FACTOR * low:  # a measure with a size of its own, such as height
+            ranges[name] = float(f"{low / UNIT_FACTOR:.2g}"), float(f"{high * UNIT_FACTOR:.2g}")
+    return ranges
 
 
 def _span(name: str, values: np.ndarray) -> tuple[float, float]:

@@ -22,7 +22,7 @@ from models.training.splits import at_most, grouped_splits
 
 MIN_CLASS_ROWS = 10
 MIN_CLASS_GROUPS = 3
-LEAK_AUC = 0.98
+LEAK_AUC, SUSPECT_AUC = 0.98, 0.92
 LEAK_LEAVES = 12
 CHECK_ROWS = 20_000
 SITES_TO_GROUP_BY = 5  # with fewer, sites are pooled, and also left out one at a time
@@ -105,15 +105,18 @@ def _drop_duplicates(data: Dataset) -> Dataset:
 
 def _drop_leaks(data: Dataset, trusted: str, seed: int) -> Dataset:
     sample = data.take(at_most(CHECK_ROWS, data.y, seed))
-    leaks = [name for name in data.uses if _auc_alone(sample, name, seed) >= LEAK_AUC]
+    alone = {name: _auc_alone(sample, name, seed) for name in data.uses}
     dropped = [
-        name for name in leaks if name in data.columns and not re.fullmatch(trusted, plain(name))
+        name
+        for name in data.columns
+        if alone[name] >= LEAK_AUC and not re.fullmatch(trusted, plain(name))
     ]
-    if kept := [name for name in leaks if name not in dropped]:
-        data = data.noting(
-            f"Possible leak: {', '.join(kept)} alone gives the label away. It was kept as a "
-            "measurement; if it was recorded after the outcome, pass --drop."
-        )
+    for name, area in alone.items():
+        if area >= SUSPECT_AUC and name not in dropped:
+            data = data.noting(
+                f"Possible leak: {name} alone gives an AUC of {area:.2f}. It was kept; if it was "
+                "recorded after the outcome, pass --drop."
+            )
     return _without(data, dropped, "a leak, since alone it gives the label away (--keep uses it)")
 
 

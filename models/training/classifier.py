@@ -76,7 +76,7 @@ def fit_classifier(
     if family == BEDSIDE:
         return Classifier(None, Bedside(**settings).fit(sample.x, sample.y))
     with quiet():
-        prepared = prepare(sample, treatment, seed)
+        prepared = prepare(sample.at_most(FAMILIES[family].max_rows, seed), treatment, seed)
     return Classifier(
         prepared.preprocessor, fit_estimator(family, settings, prepared.x, prepared.y, seed)
     )

@@ -12,21 +12,25 @@ from sklearn.svm import SVC
 from xgboost import XGBClassifier
 
 from models.training.families import Neighbours
-from models.training.graph import ML_OPSET, OPSET, Array, Tensor, one_if
+from models.training.graph import ML_OPSET, OPSET, Array, Tensor
 
 SMOOTHING = 0.002  # keeps the logit of 0 and 1 finite, and float32's errors near them small
-VOTE_MARGIN = 1e-6  # a tied vote goes to class 0, however float32 rounds it
+# A member of AdaBoost this close to 0.5 gives part of a vote. With a hard edge, float32's
+# rounding would now and then flip a whole vote in ONNX.
+VOTE_RAMP = 0.002
 SMALLEST_SQUARE = 1e-18
 
 
 def score(estimator: Any, x: Array) -> Array:
     """A column that rises with the chance of class 1, on roughly a logit's scale."""
-    if not isinstance(estimator, SVC | AdaBoostClassifier):
+    if isinstance(estimator, AdaBoostClassifier):
+        return 2 * _votes(estimator, x)
+    if not isinstance(estimator, SVC):
         chance = _probability(estimator, x)
         return np.log((chance + SMOOTHING) / (1 + SMOOTHING - chance))
-    if not isinstance(x, Tensor):
-        return 2 * estimator.decision_function(x)[:, None]
-    return 2 * (_kernel_sum(estimator, x) if isinstance(estimator, SVC) else _votes(estimator, x))
+    if isinstance(x, Tensor):
+        return 2 * _kernel_sum(estimator, x)
+    return 2 * estimator.decision_function(x)[:, None]
 
 
 def _probability(estimator: Any, x: Array) -> Array:
@@ -94,7 +98,7 @@ def _neighbour_share(knn: Neighbours, x: Tensor) -> Array:
     return (labels * weights) @ total / (weights @ total)
 
 
-def _votes(boost: AdaBoostClassifier, x: Tensor) -> Array:
+def _votes(boost: AdaBoostClassifier, x: Array) -> Array:
     weights = boost.estimator_weights_[: len(boost.estimators_), None]
-    votes = [one_if(_probability(member, x) > 0.5 + VOTE_MARGIN) for member in boost.estimators_]
-    return (4 * np.hstack(votes) - 2) @ (weights / weights.sum())
+    leanings = (np.hstack([_probability(each, x) for each in boost.estimators_]) - 0.5) / VOTE_RAMP
+    return np.minimum(np.maximum(leanings, -1), 1) @ (2 * weights / weights.sum())

@@ -13,9 +13,10 @@ from models.features import NAMES, plain
 from models.tables.cells import is_number, is_unknown, word
 from models.tables.files import Table
 from models.tables.inputs import InputReader
-from models.tables.names import find_column, find_features, require_column
+from models.tables.names import find_column, find_features, require_column, without_names
 from models.training.declarations import Recipe
 from models.training.labels import POSITIVE, find_label, read_labels
+from models.training.sources import MAX_CELLS
 
 PERSON_NAMES = "person person_id subject subject_id patient patient_id participant recording id"
 SITE_NAMES = "site hospital centre center clinic dataset"
@@ -26,6 +27,7 @@ BOOKKEEPING = re.compile(
 RECORD_FEATURES = 6  # a table with this many of the 12 is read as a record
 ENOUGH_PEOPLE = 3
 MAX_CATEGORIES = 30
+MAX_INPUTS = 300  # counting each category of a column as one
 MOSTLY = 0.7
 
 
@@ -93,8 +95,15 @@ def build_dataset(table: Table, recipe: Recipe, reading: Reading) -> Dataset:
         set_aside |= set(range(len(table.header))) - only
     record, columns = _choose_inputs(table, recipe, reading, set_aside, notes)
     features = (*(NAMES if record else ()), *columns)
+    width = len(record) + sum(len(words) if len(words) > 2 else 1 for words in columns.values())
+    if width > MAX_INPUTS or width * len(labels) > 2 * MAX_CELLS:
+        raise ModelsError(
+            f"{table.source} has {width} inputs, counting each category as one, in "
+            f"{len(labels):,} rows. The limits are {MAX_INPUTS} inputs and {2 * MAX_CELLS:,} "
+            "values: choose fewer with --only or --drop"
+        )
 
-    reader = InputReader(_blank(table, set_aside), features, columns, reading.codes)
+    reader = InputReader(table, features, columns, reading.codes, set_aside)
     x, problems = reader.read(table, reading.skip_invalid)
     notes += reader.notes
     if reader.codes.label_inverted and not reading.positive:
@@ -143,7 +152,7 @@ def _choose_inputs(
             or not (BOOKKEEPING.fullmatch(plain(heading)) or plain(heading) in ignored)
         )
     }
-    found = find_features(_blank(table, set_aside))
+    found = find_features(without_names(table, set_aside))
     words = {at: _category_words(table.columns[at], recipe, table.header[at]) for at in candidates}
     usable = {at: each for at, each in sorted(words.items()) if each is not None}
     others = usable.keys() - set(found.values())
@@ -172,11 +181,6 @@ def _category_words(cells: list[str], recipe: Recipe, heading: str) -> tuple[str
     if words <= set(order):
         return order
     return tuple(sorted(words)) if len(words) <= MAX_CATEGORIES else None
-
-
-def _blank(table: Table, hidden: set[int | None]) -> Table:
-    """The table without these columns' names, so that no reader takes them for inputs."""
-    return replace(table, header=["" if i in hidden else h for i, h in enumerate(table.header)])
 
 
 def _rows_of(table: Table, wanted: np.ndarray) -> Table:

@@ -101,7 +101,7 @@ def _family_figures(data: Dataset, study: Study, name: str) -> dict[str, Any]:
     final = study.finals.get(name)
     return {
         "label": label_of(name),
-        "settings": final.tuned.settings if final else {"members": list(study.finals)},
+        "settings": final.tuned.settings if final else {"members": list(study.voters)},
         "treatment": str(final.tuned.treatment) if final else "",
         "before": summarise(data.y, study.before[name], data.groups),
         "after": summarise(data.y, study.after[name], data.groups),

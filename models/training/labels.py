@@ -46,10 +46,12 @@ def read_labels(
     else:
         grades = UCI_GRADES if plain(heading) == "num" else set()
         meanings = dict.fromkeys(NEGATIVE, 0) | dict.fromkeys(POSITIVE | grades, 1) | (words or {})
-        if seen - meanings.keys():
+        if strange := seen - meanings.keys():
+            row = next(row for row, cell in enumerate(cells) if values.get(cell) in strange)
             raise ModelsError(
-                f"{table.source}: the label {heading} has the values {listed}. "
-                "Say which mean yes with --positive VALUE, once for each"
+                f"{table.source}: the label {heading} has the values {listed}, such as "
+                f"{cells[row]!r} on line {table.lines[row]}. Correct it, or say which values mean "
+                "yes with --positive VALUE, once for each"
             )
     return np.array([meanings[values[cell]] if cell in values else math.nan for cell in cells])
 

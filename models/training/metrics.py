@@ -49,6 +49,7 @@ def decision_figures(y: np.ndarray, decided: np.ndarray) -> dict[str, Any]:
         "precision": precision[1],
         "recall": recall[1],
         "f1": f1[1],
+        "mcc": float(np.corrcoef(y, decided)[0, 1]) if y.std() and decided.std() else 0.0,
         "negative_class": {"precision": precision[0], "recall": recall[0], "f1": f1[0]},
         "confusion": confusion_matrix(y, decided, labels=[0, 1]).tolist(),
     }

@@ -9,14 +9,17 @@ import numpy as np
 from models.errors import ModelsError
 from models.training.classifier import Classifier, Vote, fit_classifier
 from models.training.families import VOTING, cost_of
-from models.training.metrics import threshold_for_recall
-from models.training.runner import Runner
+from models.training.metrics import auc, threshold_for_recall
+from models.training.runner import Allowance, Runner
 from models.training.search import SEARCH_ROWS, Search, Tuned, first_among_ties, tune
 from models.training.splits import Split, grouped_splits, leave_each_out
 from models.training.treatments import Sample
 
 OUTER_FOLDS, OUTER_FOLDS_IF_LARGE = 5, 3
 SEARCH_SHARE, LEAVE_OUT_SHARE = 0.6, 0.7  # of the budget, by which each stage ends
+PANEL_SIZES = (3, 5)  # tried for voting, beside all the families
+
+Voters = tuple[str, ...]  # none if the recipe has no voting
 
 
 @dataclass(frozen=True)
@@ -40,12 +43,13 @@ class Study:
     fold_choices: list[str]
     # From all rows:
     finals: dict[str, Outcome]
+    voters: Voters
     chosen: str
     threshold: float
 
     def model(self, family: str) -> Classifier | Vote:
         if family == VOTING:
-            return Vote(tuple(final.tuned.model for final in self.finals.values()))
+            return Vote(tuple(self.finals[voter].tuned.model for voter in self.voters))
         return self.finals[family].tuned.model
 
 
@@ -74,17 +78,18 @@ def run_study(
     selected, flagged, choices = np.zeros(count), np.zeros(count, bool), []
     for fold, (train, test) in enumerate(splits):
         outcomes = {family: each[fold] for family, each in found.items()}
-        for name in names:
-            voters = list(outcomes.values()) if name == VOTING else [outcomes[name]]
-            before[name][test] = np.mean([voter.before for voter in voters], axis=0)
-            after[name][test] = np.mean([voter.after for voter in voters], axis=0)
-        choice, threshold = _choose(outcomes, sample.take(train), votes, forced, recall)
+        choice, threshold, voters = _choose(outcomes, sample.take(train), votes, forced, recall)
+        for family, outcome in outcomes.items():
+            before[family][test], after[family][test] = outcome.before, outcome.after
+        if votes:
+            before[VOTING][test] = np.mean([each.before for each in outcomes.values()], axis=0)
+            after[VOTING][test] = np.mean([outcomes[voter].after for voter in voters], axis=0)
         selected[test] = after[choice][test]
         flagged[test] = selected[test] >= threshold
         choices.append(choice)
     finals = {family: each[-1] for family, each in found.items()}
-    chosen, threshold = _choose(finals, sample, votes, forced, recall)
-    return Study(before, after, selected, flagged, choices, finals, chosen, threshold)
+    chosen, threshold, voters = _choose(finals, sample, votes, forced, recall)
+    return Study(before, after, selected, flagged, choices, finals, voters, chosen, threshold)
 
 
 def leave_one_out(
@@ -99,7 +104,7 @@ def leave_one_out(
         y, groups = sample.y[train], sample.groups[train]
         if any(len(np.unique(groups[y == label])) < 2 for label in (0, 1)):
             return None
-    members = list(study.finals) if study.chosen == VOTING else [study.chosen]
+    members = list(study.voters) if study.chosen == VOTING else [study.chosen]
     found = _run_splits(title, sample, members, splits, search, runner, LEAVE_OUT_SHARE, 0)
     if len(found) < len(members):
         return None
@@ -137,11 +142,11 @@ def _run_splits(
 
 
 def _evaluate(
-    family: str, sample: Sample, split: Split, search: Search, deadline: float
+    family: str, sample: Sample, split: Split, search: Search, allowance: Allowance
 ) -> Outcome:
     train, test = sample.take(split[0]), sample.x[split[1]]
     started = time.thread_time()
-    tuned = tune(family, train, search, deadline)
+    tuned = tune(family, train, search, allowance.search_until)
     seconds = {"tuning": time.thread_time() - started}
     if not len(test) and len(train.y) > SEARCH_ROWS:  # too dear to fit only for its time
         return Outcome(tuned, np.empty(0), np.empty(0), seconds)
@@ -156,12 +161,19 @@ def _evaluate(
 
 def _choose(
     outcomes: dict[str, Outcome], train: Sample, votes: bool, forced: str | None, recall: float
-) -> tuple[str, float]:
-    """The cheapest family that ties with the best on held-out training rows, and its threshold."""
+) -> tuple[str, float, Voters]:
+    """The cheapest family that ties with the best on held-out training rows, its threshold, and
+    the families that vote."""
     held_out = {family: outcome.tuned.held_out for family, outcome in outcomes.items()}
-    if votes:
-        held_out[VOTING] = np.mean(list(held_out.values()), axis=0)
     rows = next(iter(outcomes.values())).tuned.held_out_rows
-    y, names = train.y[rows], sorted(held_out, key=cost_of)
-    choice = forced or names[first_among_ties([held_out[n] for n in names], y, train.groups[rows])]
-    return choice, threshold_for_recall(y, held_out[choice], recall)
+    y, groups = train.y[rows], train.groups[rows]
+    voters: Voters = ()
+    if votes:
+        ranked = sorted(held_out, key=lambda family: -auc(y, held_out[family]))
+        panels = [tuple(ranked[:size]) for size in (*PANEL_SIZES, len(ranked))]
+        means = [np.mean([held_out[voter] for voter in panel], axis=0) for panel in panels]
+        best = first_among_ties(means, y, groups)
+        voters, held_out[VOTING] = panels[best], means[best]
+    names = sorted(held_out, key=cost_of)
+    choice = forced or names[first_among_ties([held_out[name] for name in names], y, groups)]
+    return choice, threshold_for_recall(y, held_out[choice], recall), voters

@@ -37,10 +37,11 @@ def read_outside(
 ) -> Outside:
     table = load_table(path)
     label = find_column(table, [data.target])
-    if label is None:  # another source's table: our --positive says nothing of its label
-        label, reading = find_label(table, None, recipe.targets), replace(reading, positive=())
+    if label is None:  # another source's table: our options say nothing of it
+        label = find_label(table, None, recipe.targets)
+        reading = replace(reading, positive=(), codes=None)
     y = read_labels(table, label, reading.positive, recipe.label_words)
-    reader = InputReader(table, card.features, card.columns)
+    reader = InputReader(table, card.features, card.columns, reading.codes)
     absent = absent_inputs(table, card, reader.present)
     x, problems = reader.read(table, reading.skip_invalid)
     usable = ~np.isnan(y) & np.array([not reason for reason in decline_reasons(card, x)])

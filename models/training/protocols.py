@@ -1,5 +1,6 @@
 """Runs a paper's own protocol, faults and all, to stand beside the honest figures."""
 
+import time
 from functools import partial
 from typing import Any
 
@@ -12,11 +13,12 @@ from models.training.declarations import Paper, Settings, Treatment
 from models.training.families import VOTING
 from models.training.graph import sigmoid
 from models.training.metrics import auc, decision_figures
-from models.training.runner import Runner
+from models.training.nested import Voters
+from models.training.runner import Allowance, Runner
 from models.training.treatments import NEIGHBOUR_ROWS, Sample, prepare
 
 BUDGET_SHARE = 0.8
-MEASURES = ("accuracy", "recall", "f1", "auc")
+MEASURES = ("accuracy", "recall", "f1", "mcc", "auc")
 SPREAD = (5, 95)  # percentiles over splits
 REPEATED_ROWS = 20_000  # over all splits: a large test set is not noisy, and needs no repeats
 
@@ -24,7 +26,12 @@ Figures = dict[str, dict[str, float]]  # by family, by measure
 
 
 def run_protocol(
-    paper: Paper, sample: Sample, tuned: dict[str, Settings], votes: bool, seed: int, runner: Runner
+    paper: Paper,
+    sample: Sample,
+    tuned: dict[str, Settings],
+    voters: Voters,
+    seed: int,
+    runner: Runner,
 ) -> dict[str, Any]:
     """`sample` is the table as it came, duplicates and all."""
     sample = sample.at_most(NEIGHBOUR_ROWS, seed)
@@ -32,7 +39,7 @@ def run_protocol(
     splits = min(paper.splits, max(REPEATED_ROWS // len(sample.y), 1))
     tasks = {
         (str(treatment), split): partial(
-            _one_split, paper, sample, treatment, settings, votes, seed, split
+            _one_split, paper, sample, treatment, settings, voters, seed, split
         )
         for split in range(splits)
         for treatment in paper.treatments
@@ -79,11 +86,11 @@ def _one_split(
     sample: Sample,
     treatment: Treatment,
     settings: dict[str, Settings],
-    votes: bool,
+    voters: Voters,
     seed: int,
     split: int,
-    deadline: float,
-) -> Figures:
+    allowance: Allowance,
+) -> Figures | None:
     with quiet():
         if paper.treats_before_split:
             whole = prepare(sample, treatment, seed, hide_gaps=False)
@@ -95,12 +102,13 @@ def _one_split(
             x, y = part.x, part.y
             test_x, test_y = part.preprocessor.transform(sample.x[test]), sample.y[test]
     controls: dict[str, Settings] = {control: {} for control in paper.controls}
-    chances = {
-        family: sigmoid(score(fit_estimator(family, each, x, y, seed), test_x)[:, 0])
-        for family, each in (settings | controls).items()
-    }
-    if votes:
-        chances[VOTING] = np.mean(list(chances.values()), axis=0)
+    chances = {}
+    for family, each in (settings | controls).items():
+        if time.time() > allowance.stage_until:
+            return None
+        chances[family] = sigmoid(score(fit_estimator(family, each, x, y, seed), test_x)[:, 0])
+    if voters:
+        chances[VOTING] = np.mean([chances[family] for family in voters], axis=0)
     return {
         family: decision_figures(test_y, each >= 0.5) | {"auc": auc(test_y, each)}
         for family, each in chances.items()

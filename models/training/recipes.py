@@ -170,6 +170,7 @@ ELASTIC_NET = Recipe(
     families=("logistic", "adaboost", "perceptron", "neural-network", "forest", "svm", "knn"),
     treatments=_SELECTED,
     all_columns=True,
+    plausible={"ca": (0, 3), "thal": (1, 7)},  # Kaggle's copy writes unknowns as 4 and 0
     paper=Paper(
         claim="Accuracy 0.99 (random forest) on Kaggle's 1,025-row heart.csv",
         protocol=(

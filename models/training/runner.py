@@ -5,13 +5,21 @@ import shutil
 import time
 from collections.abc import Callable, Hashable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import joblib
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-Task = Callable[[float], Any]  # given the time.time() by which it should finish
+
+class Allowance(NamedTuple):
+    """Values of time.time()."""
+
+    search_until: float  # half of this task's fair share; the rest is for its final fits
+    stage_until: float
+
+
+Task = Callable[[Allowance], Any]  # None if it gave up
 
 
 class Runner:
@@ -20,7 +28,11 @@ class Runner:
     def __init__(
         self, folder: Path, identity: Any, workers: int, budget: float | None, started: float
     ) -> None:
-        self._folder, self._identity, self._workers = folder, joblib.hash(identity), workers
+        self._folder, self._identity, self._workers = (
+            folder,
+            joblib.hash((identity, budget)),
+            workers,
+        )
         self._budget, self._started = budget or math.inf, started
 
     def run(
@@ -54,6 +66,9 @@ class Runner:
                     partial.replace(paths[key])
         return {key: results[key] for key in tasks if key in results}
 
+    def has_spent(self, share: float) -> bool:
+        return time.time() > self._started + share * self._budget
+
     def finish(self) -> None:
         shutil.rmtree(self._folder, ignore_errors=True)
 
@@ -65,5 +80,4 @@ def _attempt(
     if now > deadline and not required:
         return key, None
     with threadpool_limits(1):  # the same sums, so the same result, on any number of cores
-        # Half of a task's fair share goes to its search, and the rest to its final fits.
-        return key, task(now + (deadline - now) / rounds_left / 2)
+        return key, task(Allowance(now + (deadline - now) / rounds_left / 2, deadline))

@@ -13,7 +13,7 @@ from sklearn.model_selection import ParameterGrid
 from models.errors import ModelsError
 from models.training.classifier import Calibration, Classifier, fit_classifier
 from models.training.declarations import Settings, Treatment
-from models.training.families import BEDSIDE, FAMILIES
+from models.training.families import ALL_ROWS, BEDSIDE, FAMILIES
 from models.training.metrics import auc, auc_influence, standard_error
 from models.training.splits import Split, assign_folds, grouped_splits
 from models.training.treatments import Sample
@@ -46,21 +46,37 @@ class Tuned:
 
 def tune(family: str, sample: Sample, search: Search, deadline: float = np.inf) -> Tuned:
     """Picks a treatment, then settings, and fits and calibrates the winner."""
-    seed = search.seed
-    race = _Race(family, sample.at_most(SEARCH_ROWS, seed), search, deadline)
-    settings = race.winner()
-    if len(sample.y) > SEARCH_ROWS:
-        held = assign_folds(sample.y, sample.groups, HOLD_OUT_FOLDS, seed) == 0
-        rows, rest = np.flatnonzero(held), sample.take(np.flatnonzero(~held))
-        model = fit_classifier(family, settings, race.treatment, rest, seed)
-        scores = model.score(sample.x[rows])[:, 0]
+    race = _Race(family, sample.at_most(SEARCH_ROWS, search.seed), search, deadline)
+    tuned = (_fit_large if len(sample.y) > SEARCH_ROWS else _fit_small)(race, race.winner(), sample)
+    if family == BEDSIDE:  # which must not learn the training patients' prevalence
+        calibration = Calibration()
     else:
-        rows = np.concatenate([test for _, test in race.splits])
-        scores = np.concatenate([race.scores(settings, at) for at in range(len(race.splits))])
-        model = fit_classifier(family, settings, race.treatment, sample, seed)
-    if family != BEDSIDE:  # which must not learn the training patients' prevalence
-        model = replace(model, calibration=Calibration.fit(scores, sample.y[rows]))
-    return Tuned(model, settings, race.treatment, model.calibration(scores), rows, race.cut_short)
+        calibration = Calibration.fit(tuned.held_out, sample.y[tuned.held_out_rows])
+    model = replace(tuned.model, calibration=calibration)
+    return replace(tuned, model=model, held_out=calibration(tuned.held_out))
+
+
+def _fit_small(race: "_Race", settings: Settings, sample: Sample) -> Tuned:
+    rows = np.concatenate([test for _, test in race.splits])
+    scores = np.concatenate([race.scores(settings, at) for at in range(len(race.splits))])
+    model = fit_classifier(race.family, settings, race.treatment, sample, race.search.seed)
+    return Tuned(model, settings, race.treatment, scores, rows, race.cut_short)
+
+
+def _fit_large(race: "_Race", settings: Settings, sample: Sample) -> Tuned:
+    """A sample favours small models, so its winner must beat the best guess on all rows too."""
+    seed, entrants = race.search.seed, [(settings, race.treatment)]
+    guess = (race.guess, race.search.treatments[0])
+    if guess not in entrants and FAMILIES[race.family].max_rows == ALL_ROWS and not race.cut_short:
+        entrants.append(guess)
+    held = assign_folds(sample.y, sample.groups, HOLD_OUT_FOLDS, seed) == 0
+    rows, rest = np.flatnonzero(held), sample.take(np.flatnonzero(~held))
+    fitted = []
+    for entrant in entrants:
+        model = fit_classifier(race.family, *entrant, rest, seed)
+        scores = model.score(sample.x[rows])[:, 0]
+        fitted.append(Tuned(model, *entrant, scores, rows, race.cut_short))
+    return max(fitted, key=lambda each: auc(sample.y[rows], each.held_out))
 
 
 def first_among_ties(scores: list[np.ndarray], y: np.ndarray, groups: np.ndarray) -> int:

@@ -22,7 +22,7 @@ from models.training.checks import check
 from models.training.dataset import Dataset, Reading, build_dataset
 from models.training.declarations import Recipe
 from models.training.export import export, milliseconds, unseen_rows
-from models.training.families import BEDSIDE, VOTING, label_of
+from models.training.families import BEDSIDE, FAMILIES, VOTING, label_of
 from models.training.findings import feature_effects, left_out_figures, study_figures
 from models.training.nested import Study, leave_one_out, run_study
 from models.training.outside import read_outside, score_outside
@@ -40,7 +40,10 @@ from models.training.uci import fetch_uci
 ROWS_A_SECOND = 500  # of a budget: more would not fit in it
 MIN_BUDGET_ROWS = 5000
 MAX_LEFT_OUT = 30  # sites or people; more are left to the grouped folds
+EXPORT_SHARE = 0.88  # of the budget, after which only the chosen model is exported
 DECIMALS = 6
+HOLD_ROWS = {"svm", "knn"}
+HOLDS_ROWS_NOTE = "This file holds rows of the training table. Share it only as you would those."
 
 
 @dataclass(frozen=True)
@@ -98,13 +101,14 @@ def train(job: Job, tell: Callable[[str], None], started: float | None = None) -
             x = np.column_stack([as_given.column(name) for name in data.features])
             table = Sample.of(layout, x, as_given.y, as_given.groups)
             tuned = {family: final.tuned.settings for family, final in study.finals.items()}
-            votes = VOTING in study.after
-            metrics["paper"] = run_protocol(recipe.paper, table, tuned, votes, job.seed, runner)
+            metrics["paper"] = run_protocol(
+                recipe.paper, table, tuned, study.voters, job.seed, runner
+            )
 
     card = msgspec.structs.replace(
         card, threshold=round(study.threshold, DECIMALS), validation=_validation(metrics)
     )
-    timings = _export_all(study, data, card, job, metrics["models"], notes)
+    timings = _export_all(study, data, card, job, metrics["models"], notes, runner)
     model = Model(job.out / "model.onnx")
     if outside:
         metrics["validation"] = score_outside(outside, model)
@@ -165,11 +169,19 @@ def _validation(metrics: dict[str, Any]) -> dict[str, float]:
 
 
 def _export_all(
-    study: Study, data: Dataset, card: Card, job: Job, figures: dict[str, Any], notes: list[str]
+    study: Study,
+    data: Dataset,
+    card: Card,
+    job: Job,
+    figures: dict[str, Any],
+    notes: list[str],
+    runner: Runner,
 ) -> dict[str, dict[str, float]]:
     """Writes families/<family>.onnx, and model.onnx for the chosen one. Returns their timings."""
     folder = job.out / "families"
     folder.mkdir(exist_ok=True)
+    for family in (*FAMILIES, VOTING):  # an earlier run's files would pass for this one's
+        (folder / f"{family}.onnx").unlink(missing_ok=True)
     categorical = [
         bool(data.columns[name] if name in data.columns else BY_NAME[name].categories)
         for name in data.features
@@ -177,8 +189,13 @@ def _export_all(
     probes = unseen_rows(data.x, categorical, job.seed)
     timings = {}
     for family in [BEDSIDE] if study.chosen == BEDSIDE else study.after:
+        if family != study.chosen and runner.has_spent(EXPORT_SHARE):
+            notes.append(f"The budget ran out before {label_of(family)} could be exported.")
+            continue
         source, path = study.model(family), folder / f"{family}.onnx"
         own = msgspec.structs.replace(card, family=family)
+        if HOLD_ROWS & set(study.voters if family == VOTING else [family]):
+            own = msgspec.structs.replace(own, notes=(*own.notes, HOLDS_ROWS_NOTE))
         if family != study.chosen:
             validation = _validation(figures[family]["after"])
             own = msgspec.structs.replace(own, threshold=None, validation=validation)

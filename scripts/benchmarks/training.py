@@ -1,6 +1,6 @@
 """Times our search against GridSearchCV, and one prediction in ONNX against its source.
 
-    python scripts/benchmarks/training.py FOLDER_OF_UCI_TABLES
+    python -m scripts.benchmarks.training FOLDER_OF_UCI_TABLES
 
 Both searches tune the ten families of `ten-classifiers` over the same grids and the same three
 inner folds, on one core, and are scored on the same outer folds. Neither pays for voting, which

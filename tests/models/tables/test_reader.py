@@ -27,6 +27,8 @@ SAVED = {
     "paper": b"V1,V2,V3,V5,V10\n61,1,2,232.02,1.5\n47,0,4,NA,.2\n",
     "kaggle": b"Age,Sex,ChestPainType,Cholesterol,Oldpeak\n61,M,ATA,232.02,1.5\n47,F,ASY,0,0.2\n",
     "units": b"Age (years),Gender,cp,Chol (mmol/L),oldpeak\n61,Male,2,6,1.5\n47,female,4,?,0.2\n",
+    "row of units": b"age,sex,cp,chol,oldpeak\nyears,-,,(mmol/L),mm\n61,1,2,6,1.5\n47,0,4,,0.2\n",
+    "full-width digits": CLEAN.replace("232", "２３２").encode("utf-8-sig"),
     "index": b",age,sex,cp,chol,oldpeak\n0,61.0,1.0,2.0,232.02,1.5\n1,47,0,4,nan,0.2\n",
     "no header": b"61,1,2,?,232.02,?,?,?,?,1.5,?,?,?,0\n47,0,4,?,0,?,?,?,?,.2,?,?,?,1\n",
 }
@@ -49,7 +51,8 @@ def test_excel_and_parquet(tmp_path):
     header = CLEAN.split("\n")[0].split(",")
     rows = [[None if np.isnan(value) else value for value in row] for row in EXPECTED]
     book = openpyxl.Workbook()
-    book.active.append(["Notes"])
+    for _ in range(8):
+        book.active.append(["Notes"])
     sheet = book.create_sheet("Data")
     for row in (["Clinic list"], [], header, *rows):
         sheet.append(row)
@@ -76,6 +79,7 @@ def test_chunks_join_up(tmp_path, monkeypatch):
         (b"age,sex\n61,2\n", "line 2: sex must be one of"),
         (b"age,cp\n61,0\n", "--codes kaggle"),
         (b"age,cp,thal\n61,2,2\n", "--codes kaggle"),
+        (b"age,restecg,thal\n61,2,2\n", "--codes kaggle"),
         (b"age,oldpeak (mV)\n61,0.2\n", "must be in mm"),
         (b'age,oldpeak\n61,"1,200"\n', "thousands separator"),
         (b"age,sex\n" + b"61,1\n" * 300 + b"61,1,4\n", "line 302 has 3 cells"),
@@ -88,6 +92,24 @@ def test_chunks_join_up(tmp_path, monkeypatch):
 def test_what_is_unclear_is_named(tmp_path, content, cause):
     with pytest.raises(ModelsError, match=cause):
         read(tmp_path / "t.csv", content)
+
+
+def test_a_first_row_of_unknowns_is_a_person_not_units(tmp_path):
+    assert len(read(tmp_path / "t.csv", b"age,sex,chol\n?,male,NA\n61,female,200\n")) == 2
+
+
+def test_the_size_limit_counts_what_a_file_unpacks_to(tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "MAX_BYTES", 20_000)
+    (tmp_path / "t.gz").write_bytes(gzip.compress(b"age\n" + b"61\n" * 10_000))
+    pyarrow.parquet.write_table(pyarrow.table({"age": [61] * 30_000}), tmp_path / "t.parquet")
+    book = openpyxl.Workbook()
+    for cell in ["age", *[61] * 1000]:
+        book.active.append([cell])
+    book.save(tmp_path / "t.xlsx")
+    for path in tmp_path.iterdir():
+        assert path.stat().st_size < files.MAX_BYTES
+        with pytest.raises(ModelsError, match=f"{path.name}.*holds more than"):
+            read(path)
 
 
 @pytest.mark.parametrize(("codes", "pains"), [("kaggle", [4, 1]), ("zero-based", [1, 4])])

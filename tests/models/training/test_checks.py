@@ -4,13 +4,15 @@ import pytest
 from models.errors import ModelsError
 from models.features import NAMES
 from models.training.classifier import fit_classifier
+from models.training.dataset import Reading, build_dataset
 from models.training.declarations import Treatment
 from models.training.metrics import auc
 from models.training.preprocess import Layout
-from models.training.recipes import TEN_CLASSIFIERS
+from models.training.recipes import RECIPES, TEN_CLASSIFIERS
+from models.training.sources import load_table
 from models.training.splits import grouped_splits
 from models.training.treatments import Sample
-from tests.models.people import people
+from tests.models.people import people, save
 
 
 def other_table(count=200):
@@ -99,3 +101,25 @@ def test_telling_missingness_is_named_and_cannot_be_learned(dataset):
     train = Sample.of(layout, data.x[:300], data.y[:300], data.groups[:300])
     model = fit_classifier("forest", {"min_samples_leaf": 8}, Treatment(), train, 0)
     assert auc(data.y[300:], model.probability(data.x[300:])[:, 0]) < 0.7  # the leak gives 0.85
+
+
+def test_kaggles_codes_are_found_whichever_columns_are_used(data):
+    table, recipe = load_table(data / "tabular/heart_kaggle_1025.csv"), RECIPES["ten-classifiers"]
+    whole = build_dataset(table, recipe, Reading())
+    part = build_dataset(table, recipe, Reading(only=("age", "restecg")))
+    assert (part.y == whole.y).all()
+    assert (part.column("resting_ecg") == whole.column("resting_ecg")).all()
+
+
+def test_too_many_inputs_are_refused(dataset):
+    wide = {f"x{number}": range(20) for number in range(301)}
+    with pytest.raises(ModelsError, match=r"301 inputs.*--only"):
+        dataset(wide | {"label": [0, 1] * 10})
+
+
+def test_the_limit_on_cells_counts_a_whole_folder(tmp_path, monkeypatch):
+    monkeypatch.setattr("models.training.sources.MAX_CELLS", 4000)
+    for name in "ab":
+        save(tmp_path / f"{name}.csv", people())
+    with pytest.raises(ModelsError, match=r"b.csv passes the limit of 4,000 cells"):
+        load_table(tmp_path)

@@ -65,6 +65,13 @@ def test_an_export_that_differs_is_not_written(bench, monkeypatch):
     assert not list(bench.path.parent.glob("model.*"))
 
 
+def test_adaboosts_score_is_scikit_learns_wherever_no_member_is_undecided(bench):
+    boost = bench.fit("adaboost-forest").estimator
+    x = np.random.default_rng(0).normal(size=(200, boost.n_features_in_)).astype(np.float32)
+    same = np.isclose(converters.score(boost, x)[:, 0], 2 * boost.decision_function(x))
+    assert same.mean() > 0.8
+
+
 def test_unrolled_mice_imputes_as_scikit_learn_does():
     random = np.random.default_rng(0)
     x = random.normal(size=(300, 1)) + random.normal(size=(300, 3)) / 3

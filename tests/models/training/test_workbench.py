@@ -101,6 +101,7 @@ def test_a_spent_budget_still_gives_a_model_and_says_what_it_skipped(tmp_path):
     result = subprocess.run(
         [sys.executable, script, *options, "--out", tmp_path], capture_output=True, text=True
     )
+    assert result.returncode == 0, result.stderr
     assert "The budget ran out before: Naive Bayes" in result.stderr
     assert Model(tmp_path / "model.onnx").card.family == "logistic"
 
@@ -128,6 +129,25 @@ def test_another_table_is_scored_by_predict_and_refused_by_the_device(run, tmp_p
     score_table(save(tmp_path / "new.csv", {"WARD": "Aa", "<b>$x$": [99, 88]}), model, out)
     well, ill = csv.DictReader(io.StringIO(out.getvalue()))
     assert float(well["probability"]) < 0.5 < float(ill["probability"])
+
+
+def test_other_units_and_codes_than_in_training_get_no_probability(run, tmp_path):
+    source = people()
+    table = {"days": source["age"] * 365, "grade": source["resting_ecg"], "label": source["Res"]}
+    run(table, families=("logistic",))
+    new, out = {"days": [20_000, 55, 20_000], "grade": [1, 1, 7]}, io.StringIO()
+    score_table(save(tmp_path / "new.csv", new), Model(tmp_path / "out/model.onnx"), out)
+    good, years, code = csv.DictReader(io.StringIO(out.getvalue()))
+    assert [bool(row["probability"]) for row in (good, years, code)] == [True, False, False]
+    assert "days from" in years["reason"]
+    assert code["reason"] == "the model covers grade from 0 to 2"
+
+
+def test_a_new_run_leaves_no_model_of_the_last_and_says_which_hold_rows(run, tmp_path):
+    run(people(), families=("logistic", "knn"), trials=1)
+    assert "holds rows" in Model(tmp_path / "out/families/knn.onnx").card.notes[-1]
+    run(people(), families=("logistic",), trials=1)
+    assert [path.name for path in tmp_path.glob("out/families/*")] == ["logistic.onnx"]
 
 
 def test_hrv_stress_learns_from_analyzes_folders(run, tmp_path):
