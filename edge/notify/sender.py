@@ -37,6 +37,10 @@ class Sender:
         for service in self._services:
             service.put(notice._replace(body=f"{notice.body} ({when})"))
 
+    def try_now(self, notice: Notice) -> dict[str, bool]:
+        """Whether each service, by name, took it at the first attempt."""
+        return {service.name: service.delivered(notice) for service in self._services}
+
     def close(self) -> None:
         """Tries once more to send what is waiting."""
         for service in self._services:
@@ -51,7 +55,7 @@ class _Service:
         self._apprise = apprise.Apprise(asset=apprise.AppriseAsset(async_mode=False))
         if not self._apprise.add(url):
             raise UserError(f"URL {number} in notify.urls is not one that Apprise can use.")
-        self._name = f"URL {number} in notify.urls ({self._apprise[0].service_name})"
+        self.name = f"URL {number} in notify.urls ({self._apprise[0].service_name})"
         self.error: str | None = None
         self._waiting: queue.Queue[Notice | None] = queue.Queue()
         self._closing = threading.Event()
@@ -72,8 +76,8 @@ class _Service:
     def _run(self) -> None:
         while notice := self._waiting.get():
             failures = 0
-            while not self._delivered(notice):
-                self.error = f"A message to {self._name} failed."
+            while not self.delivered(notice):
+                self.error = f"A message to {self.name} failed."
                 if self._closing.is_set():
                     logger.error("%s It was not sent: %s", self.error, notice.title)
                     return
@@ -81,9 +85,9 @@ class _Service:
                 self._closing.wait(RETRY_S[min(failures, len(RETRY_S) - 1)])
                 failures += 1
             self.error = None
-            logger.info("Sent a message to %s.", self._name)
+            logger.info("Sent a message to %s.", self.name)
 
-    def _delivered(self, notice: Notice) -> bool:
+    def delivered(self, notice: Notice) -> bool:
         try:
             return bool(self._apprise.notify(notice.body, notice.title, "warning", "text"))
         except Exception:  # some 150 plugins, and any of them may raise

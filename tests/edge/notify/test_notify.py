@@ -4,7 +4,9 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from click.testing import CliRunner
 
+from edge.cli.notify import command
 from edge.entries import Admission
 from edge.errors import UserError
 from edge.mqtt.payloads import alarms_message
@@ -174,3 +176,14 @@ def test_the_collector_tells_of_an_alarm_and_of_silence(mosquitto, new_phone, pa
         with device(mosquitto.url, path, boot="boot2") as link:
             link.publish_second(second_at(1))
             wait_until(lambda: "bed is back" in phone.titles())
+
+
+def test_the_test_message_names_the_service_that_failed(new_phone, tmp_path):
+    working, broken = new_phone(), new_phone()
+    broken.working = False
+    (tmp_path / "s.toml").write_text(f'[notify]\nurls = ["{working.url}", "{broken.url}"]')
+    result = CliRunner().invoke(command, ["--config", str(tmp_path / "s.toml")])
+    assert result.exit_code == 1
+    assert [line.split()[-1] for line in result.output.splitlines()[:2]] == ["sent", "FAILED"]
+    assert "secret-token" not in result.output
+    assert working.titles() == ["cardioedge: a test"]
