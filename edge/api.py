@@ -1,9 +1,10 @@
 """cardioedge from Python: a log as data frames, and the monitor over arrays."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from datetime import datetime
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -24,14 +25,15 @@ from edge.monitor import Monitor
 from edge.second import Second
 from edge.signals.frames import RATES
 from edge.signals.settings import SignalSettings
-from sensors.blocks import CHANNELS, Block, Channel, Tick, Unit
+from sensors.blocks import CHANNELS, Block, Channel, Tick
 from sensors.errors import SensorsError
-from sensors.recordings.channels import check_rate
+from sensors.recordings.channels import Pick, check_rate
+from sensors.recordings.units import OWN_UNITS, conversion
 
 __all__ = ["Analysis", "UserError", "people", "read_log", "read_waveform", "run_monitor"]
 
 Moment = datetime | str | None
-UNITS: dict[Channel, Unit] = {
+UNITS: dict[Channel, str] = {
     "ecg": "mV",
     "red": "counts",
     "ir": "counts",
@@ -42,6 +44,7 @@ UNITS: dict[Channel, Unit] = {
     "temperature": "°C",
 }
 TICK_S = 10
+ROWS_AT_ONCE = 20_000
 LONGEST_WAVEFORM_READ_S = 86400
 
 
@@ -71,7 +74,7 @@ def read_log(
         raise UserError(f"There is no table {table!r}. The tables are: {', '.join(TABLES)}.")
     with Log.open(Path(path)) as log:
         rows = TABLES[table].rows(log, _select(log, person, start, end))
-        frame = _frame(list(rows), [column.name for column in TABLES[table].columns])
+        frame = _frame(rows, [column.name for column in TABLES[table].columns])
     return frame.set_index(_times(frame.pop("time").to_numpy(float)))
 
 
@@ -106,14 +109,15 @@ def read_waveform(
 def run_monitor(
     signals: Mapping[Channel, ArrayLike],
     rate: float | Mapping[Channel, float],
-    units: Mapping[Channel, Unit] | None = None,
+    units: Mapping[Channel, str] | None = None,
     settings: SignalSettings | None = None,
 ) -> Analysis:
     """Runs the live pipeline over arrays that start together. NaN is a lost sample.
 
-    `rate` is in Hz, for all or by channel. Samples are in `UNITS`; give "" for an unknown scale.
+    `rate` is in Hz, for all or by channel. Samples are in `UNITS` unless `units` says otherwise,
+    such as "uV", or "" for an unknown scale.
     """
-    blocks = [_block(name, signals[name], rate, UNITS | dict(units or {})) for name in signals]
+    blocks = [_block(name, signals[name], rate, {**UNITS, **(units or {})}) for name in signals]
     if not blocks:
         raise UserError("Give at least one signal.")
     vitals, beats, events = [], [], []
@@ -135,7 +139,7 @@ def _block(
     channel: Channel,
     signal: ArrayLike,
     rates: float | Mapping[Channel, float],
-    units: Mapping[Channel, Unit],
+    units: Mapping[Channel, str],
 ) -> Block:
     if channel not in CHANNELS:
         raise UserError(f"There is no channel {channel!r}. They are: {', '.join(CHANNELS)}.")
@@ -146,11 +150,17 @@ def _block(
         check_rate(channel, rate)
     except SensorsError as error:
         raise UserError(str(error)) from error
-    samples = np.asarray(signal, np.float32)
-    if samples.ndim != 1 or not len(samples):
-        raise UserError(f"{channel} must be one row of samples, not of shape {samples.shape}.")
-    samples = np.where(np.isfinite(samples), samples, np.float32("nan"))
-    return Block(channel, 0.0, rate, samples, units.get(channel, ""))
+    try:
+        values = np.asarray(signal, float)
+    except (TypeError, ValueError) as error:
+        raise UserError(f"{channel} must hold only numbers: {error}") from error
+    if values.ndim != 1 or not len(values):
+        raise UserError(f"{channel} must be one row of samples, not of shape {values.shape}.")
+    stated = units.get(channel, "")
+    if not (known := conversion(channel, stated)) and stated:
+        raise UserError(f'{stated!r} is no unit of {channel}. Give "" for an unknown scale.')
+    pick = Pick(0, OWN_UNITS[channel], *known) if known else Pick(0, "", 1, 0)
+    return Block(channel, 0.0, rate, pick.convert(values), pick.unit)
 
 
 def _seconds(monitor: Monitor, blocks: list[Block]) -> Iterator[Second]:
@@ -171,10 +181,16 @@ def _select(log: Log, person: str | None, start: Moment, end: Moment) -> Selecti
     return select(log, person, first, last)
 
 
-def _frame(rows: list[list[Any]], columns: list[str]) -> pd.DataFrame:
-    """A column with no value at all holds NaN, so that sums and means still work."""
-    frame = pd.DataFrame(rows, columns=columns)
-    return frame.astype({name: float for name in columns if frame[name].isna().all()})
+def _frame(rows: Iterable[list[Any]], columns: list[str]) -> pd.DataFrame:
+    """Built in parts, since rows as lists take several times the frame's memory."""
+    remaining, parts = iter(rows), []
+    while batch := list(islice(remaining, ROWS_AT_ONCE)):
+        part = pd.DataFrame(batch, columns=columns)
+        # A column with no value at all holds NaN, so that sums and means still work.
+        parts.append(part.astype({name: float for name in columns if part[name].isna().all()}))
+    if not parts:
+        return pd.DataFrame(columns=columns, dtype=float)
+    return pd.concat(parts, ignore_index=True).infer_objects()
 
 
 def _times(walls: np.ndarray) -> pd.DatetimeIndex:

@@ -68,7 +68,7 @@ def export_edf(log: Log, selection: Selection, out: Path) -> list[Path]:
     events += _events(log, Selection(selection.person, start, end))
     with private_output(out) as file:
         records = _Records(file, signals, events)
-        marks = ["UTC", *([log.mode] if log.mode and log.simulated else [])]
+        marks = ["UTC"] + ["simulated"] * log.simulated + ["replay"] * (log.mode == "replay")
         file.write(records.header(selection.person, start, marks))
         for stored in _waveforms(log, Selection(selection.person, start, end)):
             records.add(stored.entry, stored.data, _begin(stored) - start, end - start)

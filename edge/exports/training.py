@@ -31,6 +31,7 @@ class Written(NamedTuple):
     people: int
     undiagnosed: int
     simulated_logs_left_out: int
+    never_known: list[str]  # the features that nobody has
 
 
 def export_training(
@@ -66,7 +67,9 @@ def export_training(
             cells = ["" if value is None else f"{value:g}" for value in values]
             rows.writerow([as_text(name), *cells, int(simulated)])
             undiagnosed += values[-1] is None
-    return Written(len(people), undiagnosed, left_out)
+    filled = {n for known in people.values() for n in known if known[n].value is not None}
+    never_known = [f"{f.code} {f.name}" for f in FEATURES if f.name not in filled]
+    return Written(len(people), undiagnosed, left_out, never_known)
 
 
 def _known(log: Log, selection: Selection) -> dict[str, Known]:

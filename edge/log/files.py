@@ -31,7 +31,11 @@ def find_logs(settings: "Settings") -> list[Path]:
 
 def find_log(settings: "Settings") -> Path:
     """The log of the device that was named, or else the only one in the data directory."""
-    first, *others = logs = find_logs(settings)
+    return only_log(find_logs(settings))
+
+
+def only_log(logs: list[Path]) -> Path:
+    first, *others = logs
     if others:
         raise UserError(f"Choose a log with --device: {_names(logs)}.")
     return first

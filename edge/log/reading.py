@@ -4,14 +4,19 @@ import heapq
 import math
 from collections.abc import Iterator
 from operator import attrgetter
-from typing import Generic, NamedTuple, TypeVar, cast
+from pathlib import Path
+from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar, cast
 
 from edge.entries import Entry
 from edge.errors import UserError
+from edge.log.files import find_logs, only_log
 from edge.log.kinds import is_named
 from edge.log.rows import decode, kind_of
 from edge.log.store import Log
 from edge.log.timeline import BootClock, Timeline
+
+if TYPE_CHECKING:
+    from edge.settings import Settings
 
 LARGEST_PAGE = 256
 PEOPLE_NAMED_IN_ERRORS = 20
@@ -44,6 +49,20 @@ def require_person(log: Log, person: str) -> str:
         return person
     known = ", ".join(log.people()[-PEOPLE_NAMED_IN_ERRORS:]) or "nobody"
     raise UserError(f"{log.path.name} holds nothing of {person!r}. The latest in it: {known}.")
+
+
+def log_of(settings: "Settings", person: str | None) -> Path:
+    """As `find_log`, but at a collector a person who is on only one device needs no --device."""
+    logs = find_logs(settings)
+    if person is not None and len(logs) > 1:
+        holding = []
+        for path in logs:
+            with Log.open(path) as log:
+                holding += [path] * has_data(log, person)
+        if not holding:
+            raise UserError(f"No log in {settings.data_dir} holds anything of {person!r}.")
+        logs = holding
+    return only_log(logs)
 
 
 def has_data(log: Log, person: str) -> bool:

@@ -20,12 +20,13 @@ from sensors.blocks import CHANNELS, Channel, Samples, Unit
 STEPS: dict[Unit, float] = {
     "mV": 2**-8,
     "counts": 1.0,
-    "Pa": 2**-5,
+    "Pa": 2**-3,
     "mmHg": 2**-7,
     "g": 2**-8,
     "°C": 2**-7,
 }
 UNKNOWN_SCALE_LEVELS = 4096  # across the range of a signal whose unit is not known
+LIGHT_LEVELS = 2**16  # of an oximeter's level, since its noise grows with the light
 LARGEST_COUNT = 2**30
 LOST = -(2**31)
 IDLE_CUFF_MMHG = 10.0
@@ -84,7 +85,7 @@ def unpack(
 
 
 def _step(low: float, high: float, unit: Unit) -> float:
-    finest = max(-low, high) / LARGEST_COUNT
+    finest = max(-low, high) / (LIGHT_LEVELS if unit == "counts" else LARGEST_COUNT)
     wanted = max(STEPS.get(unit, (high - low) / UNKNOWN_SCALE_LEVELS), finest)
     return 2.0 ** math.floor(math.log2(wanted) + 0.5) if wanted else 1.0
 
