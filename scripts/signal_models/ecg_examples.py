@@ -18,29 +18,48 @@ TIMES = np.arange(COUNT) / RATE
 STEP_TIMES = (network.STRIDE * np.arange(SECONDS * network.STEPS) - network.DELAY) / RATE
 STEP_SAMPLES = (STEP_TIMES * RATE).round().astype(int).clip(0)
 
-NOISE_ONLY = 0.13
-NO_TEMPLATE, STALE_TEMPLATE = 0.25, 0.1
+USUAL_TIMES = np.arange(-3 * QRS_HALF, QRS_HALF + 2) / RATE
+
+NOISE_ONLY = 0.12
+NO_TEMPLATE, STALE_TEMPLATE = 0.22, 0.07
 # Noise whose RMS is this share of the QRS height is as likely artefact as not.
 ARTEFACT_RATIO = 0.17
 BOARD_FILTERS = [butter(2, hertz, "highpass", fs=RATE) for hertz in (0.5, 0.5, 0.7, 1, 2, 4)]
 BOARD_FILTERS += [butter(2, hertz, fs=RATE) for hertz in (15, 20, 25, 30)]
 
 
+def _blend(rng: Generator, count: int) -> Wave:
+    """Weights that make a new lead out of `count` recorded ones."""
+    weights = np.zeros(count)
+    weights[0 if rng.random() < 0.45 else rng.integers(count)] = 1
+    if count > 1 and rng.random() < 0.4:
+        weights[rng.integers(1, count)] += rng.uniform(-0.9, 0.9)
+    return weights
+
+
 def _stretch(
-    rng: Generator, leads: Samples, speed: float, at: float | None = None
+    rng: Generator, leads: Samples, blend: Wave, speed: float, at: float | None = None
 ) -> tuple[Wave, float]:
-    """A random blend of the leads that holds the time `at`, and when it starts."""
+    """A random stretch that holds the time `at`, and when it starts."""
     span = int(SECONDS * speed * FRAME_RATE) + 2
     latest = max(leads.shape[1] - span, FRAME_RATE // 2)
     first = int(rng.integers(latest))
     if at is not None:
         first = min(max(int(at * FRAME_RATE - rng.uniform(0.1, 0.85) * span), 0), latest)
-    piece = leads[:, first : first + span]
-    lead = piece[0 if rng.random() < 0.45 else rng.integers(len(piece))]
-    if len(piece) > 1 and rng.random() < 0.4:
-        lead = lead + rng.uniform(-1, 1) * piece[rng.integers(1, len(piece))] * 0.9
+    lead = blend @ leads[:, first : first + span]
     signal = np.interp(TIMES * speed * FRAME_RATE, np.arange(len(lead)), lead)
     return signal - signal[0], first / FRAME_RATE
+
+
+def _usual_beat(strip: Strip, blend: Wave, speed: float, start: float) -> Wave | None:
+    """The mean of the normal beats around `start`, up to the end of their QRS."""
+    normal = strip.beats[strip.ventricular == 0]
+    index = int(normal.searchsorted(start))
+    normal = normal[max(index - 6, 0) : index + 4]
+    if len(normal) < 3:
+        return None
+    samples = ((normal[:, None] + USUAL_TIMES * speed) * FRAME_RATE).round().astype(int)
+    return blend @ strip.leads[:, samples.clip(0, strip.leads.shape[1] - 1)].mean(1)
 
 
 def _high_pass(signal: Wave) -> Wave:
@@ -70,7 +89,8 @@ class Examples:
     _qrs: Wave = field(default_factory=lambda: np.bartlett(2 * QRS_HALF + 1) ** 4)
 
     def _recorded(self, name: str) -> Wave:
-        noise = _stretch(self.rng, self.noises[name], log_uniform(self.rng, 0.78, 1.28))[0]
+        leads, speed = self.noises[name], log_uniform(self.rng, 0.75, 1.35)
+        noise = _stretch(self.rng, leads, _blend(self.rng, len(leads)), speed)[0]
         return noise[:: self.rng.choice([1, 1, 1, 1, -1])] * self.rng.choice([-1, 1])
 
     def _noise(self, alone: bool) -> Wave:
@@ -85,7 +105,7 @@ class Examples:
         elif kind < 0.74:
             noise = self._recorded("bw")
         elif kind < 0.84:
-            noise = _stretch(rng, self.noises[rng.choice(["white", "pink", "brown"])], 1)[0] * 0.6
+            noise = 0.6 * self._recorded(rng.choice(["white", "pink", "brown"]))
         elif kind < 0.89:  # a loose electrode: steps that decay, and lone spikes
             jolts = rng.standard_normal(COUNT) * (rng.random(COUNT) < log_uniform(rng, 2e-3, 3e-2))
             noise = lfilter([1, 2, 1], [1, -1 + log_uniform(rng, 0.003, 0.5)], jolts)
@@ -94,7 +114,7 @@ class Examples:
             swings = wander(rng, COUNT, SECONDS * log_uniform(rng, 2, 30))
             noise = (swings * log_uniform(rng, 1, 10)).clip(-1, 1) * 3 * _bursts(rng)
         elif alone:  # slow sway, or hum aliased by an uneven clock
-            hertz = log_uniform(rng, 0.2, 1.8) if rng.random() < 0.5 else rng.uniform(10, 45)
+            hertz = log_uniform(rng, 0.2, 1.8) if rng.random() < 0.5 else rng.uniform(10, 62)
             noise = oscillation(rng, COUNT, RATE, hertz, rng.random() ** 2)
         else:  # tremor, or brushing teeth
             noise = 0.6 * oscillation(rng, COUNT, RATE, log_uniform(rng, 1.5, 12), rng.random())
@@ -102,16 +122,15 @@ class Examples:
             noise = (noise - noise.mean()) * (_bursts(rng) + 0.03) * 1.5
         return noise
 
-    def _heart(self, targets: Samples, weights: Samples) -> tuple[Wave, Wave]:
-        """A clean signal with QRS of unit height, and its normal beats. Fills in the targets."""
+    def _heart(self, targets: Samples, weights: Samples) -> tuple[Wave, Wave | None]:
+        """A clean signal with QRS of unit height, and its usual beat. Fills in the targets."""
         rng = self.rng
         strips = self.sources[rng.choice(len(self.sources), p=[s for s, _ in self.sources])][1]
         strip = strips[rng.integers(len(strips))]
         speed = log_uniform(rng, 0.8, 1.25)
-        rare = strip.beats[strip.ventricular == 1] if rng.random() < 0.2 else []
-        signal, start = _stretch(
-            rng, strip.leads, speed, rng.choice(rare) if len(rare) > 9 else None
-        )
+        rare = strip.beats[strip.ventricular == 1] if rng.random() < 0.25 else []
+        blend, at = _blend(rng, len(strip.leads)), rng.choice(rare) if len(rare) > 2 else None
+        signal, start = _stretch(rng, strip.leads, blend, speed, at)
         chosen = slice(*strip.beats.searchsorted((start - 0.1, start + SECONDS * speed)))
         beats, labels = (strip.beats[chosen] - start) / speed, strip.ventricular[chosen]
         source_times = start + STEP_TIMES * speed
@@ -132,21 +151,21 @@ class Examples:
             targets[:, network.FIBRILLATION] = _within(source_times, strip.fibrillation)
             targets[:, network.HEARTBEAT] *= 1 - targets[:, network.FIBRILLATION]
         weights *= 1 - _within(source_times, strip.unlabelled)[:, None]
-        return signal / height, beats[(labels == 0) & (beats > 0.3) & (beats < SECONDS - 0.3)]
+        usual = _usual_beat(strip, blend, speed, start)
+        return signal / height, None if usual is None else usual / height
 
-    def _views(self, signal: Wave, clean: Wave, normal_beats: Wave) -> Samples:
+    def _views(self, signal: Wave, usual: Wave | None) -> Samples:
         rng, gain = self.rng, GainControl()
         seconds = _high_pass(signal).reshape(SECONDS, RATE)
         views = np.zeros((conditioning.VIEWS, COUNT), np.float32)
         views[0] = np.concatenate([second * gain(second, 1.0) for second in seconds])
         size = np.exp(rng.normal(0, 0.12))
-        if len(normal_beats) >= 3 and rng.random() > STALE_TEMPLATE:
-            offsets = np.arange(-QRS_HALF, QRS_HALF + 1) + rng.integers(-1, 2)
-            self._qrs = clean[(normal_beats * RATE).round().astype(int)[:, None] + offsets].mean(0)
-        elif len(normal_beats) >= 3 or rng.random() < 0.3:
+        if usual is not None and rng.random() > STALE_TEMPLATE:
+            self._qrs = usual[: len(usual) - rng.integers(3)][-len(self._qrs) :]
+        elif usual is not None:
             size = log_uniform(rng, 0.25, 4)
         if rng.random() > NO_TEMPLATE:
-            qrs = size * (self._qrs + rng.normal(0, 0.012, len(self._qrs)))
+            qrs = size * (self._qrs + rng.normal(0, 0.012 * rng.random(), len(self._qrs)))
             slope_gain, matched = conditioning.template_filters(qrs)
             views[1, 1:] = slope_gain * np.diff(signal)
             views[2] = np.convolve(signal - signal[0], matched[::-1])[:COUNT]
@@ -160,32 +179,31 @@ class Examples:
         targets = np.zeros((len(STEP_TIMES), network.OUTPUTS), np.float32)
         weights = np.ones_like(targets)
         weights[:, network.VENTRICULAR] = 0
-        if rng.random() < NOISE_ONLY:
-            clean, normal_beats = np.zeros(COUNT), np.empty(0)
-            signal = log_uniform(rng, 0.005, 2) * self._noise(alone=True)
+        if alone := rng.random() < NOISE_ONLY:
+            signal, usual = np.zeros(COUNT), None
+            noise = log_uniform(rng, 0.005, 2) * self._noise(alone=True)
             weights[:, network.QRS] = 2
-            targets[:, network.ARTEFACT] = 1
         else:
-            clean, normal_beats = self._heart(targets, weights)
-            signal = clean.copy()
+            signal, usual = self._heart(targets, weights)
             if rng.random() < 0.2:
                 signal *= np.exp(0.4 * wander(rng, COUNT, rng.uniform(1, 8)))
-            loud = rng.random() < (0.25 if targets[:, network.FIBRILLATION].any() else 0.52)
+            loud = rng.random() < (0.25 if targets[:, network.FIBRILLATION].any() else 0.44)
             size = rng.uniform(0.22, 0.85) ** 2 if loud else log_uniform(rng, 0.001, 0.06)
             noise = size * self._noise(alone=False)
             if rng.random() < 0.08:
                 noise += log_uniform(rng, 0.3, 3) * self._noise(alone=False) * _bursts(rng)
             noise += log_uniform(rng, 0.0003, 0.02) * rng.standard_normal(COUNT)
-            power = np.convolve(_high_pass(noise) ** 2, np.full(75, 1 / 75), "same")[STEP_SAMPLES]
-            targets[:, network.ARTEFACT] = 1 / (1 + (ARTEFACT_RATIO**2 / (power + 1e-9)) ** 2)
-            signal += noise
+        power = np.convolve(_high_pass(noise) ** 2, np.full(75, 1 / 75), "same")[STEP_SAMPLES]
+        targets[:, network.ARTEFACT] = 1 / (1 + (ARTEFACT_RATIO**2 / (power + 1e-9)) ** 2)
+        signal += noise
 
         if rng.random() < 0.35:
             board = BOARD_FILTERS[rng.integers(len(BOARD_FILTERS))]
-            signal, clean = lfilter(*board, [signal - signal[0], clean])
+            signal = lfilter(*board, signal - signal[0])
+            usual = None if usual is None else lfilter(*board, usual - usual[0])
         if rng.random() < 0.12:
             signal = (signal - signal.mean()).clip(-rng.uniform(0.4, 2), rng.uniform(0.4, 2))
-        if rng.random() < (0.04 if len(normal_beats) else 0.1):
+        if rng.random() < (0.2 if usual is None else 0.04):
             step = signal.std() * log_uniform(rng, 0.1, 2) + 1e-9
             signal = (signal / step).round() * step
         if rng.random() < 0.2:  # the recording ends, or samples are lost
@@ -198,4 +216,7 @@ class Examples:
         targets[still[STEP_SAMPLES], network.QRS : network.ARTEFACT] = 0
         weights[still[STEP_SAMPLES], network.VENTRICULAR :] = 0
         weights[STEP_TIMES < 0] = 0
-        return self._views(signal, clean, normal_beats), targets, weights
+        views = self._views(signal, usual)
+        if alone:  # with no QRS to measure it against, any noise is artefact
+            targets[views[1, STEP_SAMPLES] == 0, network.ARTEFACT] = 1
+        return views, targets, weights

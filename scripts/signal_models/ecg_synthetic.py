@@ -97,16 +97,28 @@ def _add(signal: Wave, shape: Wave, time: float, interval: float = 1.0) -> None:
     signal[span] += np.interp(core + (offsets - core) / squeeze, SHAPE_TIMES, shape, 0, 0)
 
 
+def _without_p_wave(beat: Wave) -> Wave:
+    return beat * np.interp(SHAPE_TIMES, [-0.1, -0.06], [0, 1])
+
+
+def _slowed(beat: Wave, factor: float) -> Wave:
+    core = SHAPE_TIMES.clip(-0.1, 0.1)
+    return np.interp(SHAPE_TIMES - core + core / factor, SHAPE_TIMES, beat)
+
+
 def _ectopic(rng: Generator, shapes: BeatShapes) -> Wave:
     kind = rng.random()
-    if kind < 0.4:
-        return shapes.pick(rng, ventricular=True)
-    if kind < 0.75:
+    if kind < 0.45:
+        return _slowed(shapes.pick(rng, ventricular=True), rng.uniform(0.85, 1.35))
+    if kind < 0.72:
         return _drawn_beat(rng, wide=True)
-    # Another person's normal beat, slowed and without its P wave.
-    beat = shapes.pick(rng, ventricular=False) * np.interp(SHAPE_TIMES, [-0.1, -0.06], [0, 1])
-    core = SHAPE_TIMES.clip(-0.1, 0.1)
-    return np.interp(SHAPE_TIMES - core + core / rng.uniform(1.3, 2), SHAPE_TIMES, beat)
+    return _slowed(_without_p_wave(shapes.pick(rng, ventricular=False)), rng.uniform(1.15, 2.2))
+
+
+def _spike(rng: Generator) -> Wave:
+    """A pacemaker's, just before the QRS."""
+    size = rng.choice([-1, 1]) * log_uniform(rng, 0.2, 3)
+    return size * _bump(-rng.uniform(0.05, 0.09), 0.003, 0.003)
 
 
 @dataclass
@@ -115,20 +127,22 @@ class _Heart:
     ectopics: list[Wave]
     interval: float
     irregular: bool
+    # Another shape that is not ventricular: a block that comes and goes, or a pacemaker's beats.
+    variant: Wave
 
 
 def _heart(rng: Generator, shapes: BeatShapes) -> _Heart:
-    interval = 60 / (log_uniform(rng, 20, 260) if rng.random() < 0.6 else rng.uniform(50, 130))
+    interval = 60 / (log_uniform(rng, 20, 260) if rng.random() < 0.5 else rng.uniform(50, 130))
     irregular = rng.random() < 0.2
-    if rng.random() < 0.4:
-        normal = shapes.pick(rng, ventricular=False)
+    if rng.random() < 0.5:
+        normal = _slowed(shapes.pick(rng, ventricular=False), rng.uniform(0.9, 1.3))
+        normal = _without_p_wave(normal) if irregular else normal
         interval = max(interval, 0.27)
     else:
-        wide = interval > 0.45 and rng.random() < 0.3
+        wide = interval > 0.4 and rng.random() < 0.4
         normal = _ectopic(rng, shapes) if wide else _drawn_beat(rng, wide=False)
         if paced := wide and rng.random() < 0.4:
-            spike = _bump(-rng.uniform(0.05, 0.09), 0.003, 0.003)
-            normal += rng.choice([-1, 1]) * log_uniform(rng, 0.2, 3) * spike
+            normal += _spike(rng)
             irregular = False
         if not irregular and rng.random() < (0.5 if paced else 0.92):
             size = rng.choice([-1, 1, 1]) * log_uniform(rng, 0.04, 0.4)
@@ -137,22 +151,30 @@ def _heart(rng: Generator, shapes: BeatShapes) -> _Heart:
         _ectopic(rng, shapes) * rng.choice([-1, 1]) * log_uniform(rng, 0.4, 2.5)
         for _ in range(rng.integers(1, 3))
     ]
-    return _Heart(normal, ectopics, interval, irregular)
+    if rng.random() < 0.15:  # one that differs little in this lead
+        ectopics[0] = 0.5 * _slowed(_without_p_wave(normal), 1.3) + 0.5 * ectopics[0]
+    if rng.random() < 0.3:
+        variant = _ectopic(rng, shapes) * rng.choice([-1, 1]) + _spike(rng)
+    else:
+        late = rng.uniform(-0.6, 0.4) * _bump(rng.uniform(0.03, 0.07), 0.015, 0.025)
+        variant = normal * rng.uniform(0.6, 1.3) + late
+    return _Heart(normal, ectopics, interval, irregular, variant)
 
 
 def _rhythm(rng: Generator, heart: _Heart) -> list[tuple[float, bool]]:
     """Each beat's time, and whether it is ventricular."""
     ectopy = rng.choice([0, 0, 0.1, 0.3, 1]) * (heart.interval > 0.4)
     early_or_blocked = rng.choice([0, 0, 0.15])
-    run_start = rng.uniform(-4, SECONDS) if rng.random() < 0.35 else np.inf
-    run_end, run_interval = run_start + log_uniform(rng, 1, 20), 60 / rng.uniform(105, 250)
+    run_start = rng.uniform(-4, SECONDS) if rng.random() < 0.4 else np.inf
+    run_end, run_interval = run_start + log_uniform(rng, 1.5, 20), 60 / log_uniform(rng, 100, 250)
     coupling = min(rng.uniform(0.5, 0.85) * heart.interval, rng.uniform(0.4, 0.7))
+    run_jitter = log_uniform(rng, 0.015, 0.13)
     beats, time, owed = [(rng.uniform(0, 0.3), False)], 0.0, 0.0
     while (time := beats[-1][0]) < SECONDS:
         interval = heart.interval * np.exp(rng.normal(0, 0.23 if heart.irregular else 0.025))
         ventricular = True
         if run_start < time < run_end:
-            interval = run_interval * rng.normal(1, 0.04)
+            interval = run_interval * rng.normal(1, run_jitter)
         elif rng.random() < (0.15 * ectopy if beats[-1][1] else ectopy):
             interval = max(coupling * rng.normal(1, 0.06), 0.28)
             owed = (heart.interval - interval) * rng.choice([1, 1, 0.3])
@@ -167,34 +189,41 @@ def _rhythm(rng: Generator, heart: _Heart) -> list[tuple[float, bool]]:
 def synthetic_strip(rng: Generator, shapes: BeatShapes) -> Strip:
     heart = _heart(rng, shapes)
     beats = _rhythm(rng, heart)
-    event = rng.choice(["none", "fibrillation", "standstill", "block"], p=[0.58, 0.2, 0.17, 0.05])
+    event = rng.choice(["none", "fibrillation", "standstill", "block"], p=[0.56, 0.17, 0.22, 0.05])
     start = rng.uniform(-6, SECONDS - 6)
-    end = start + rng.uniform(4, 22)
+    end = start + rng.uniform(3, 22)
     if event in ("fibrillation", "standstill"):
         beats = [beat for beat in beats if not start - 0.15 < beat[0] < end + 0.3]
-    if event == "standstill" and rng.random() < 0.5:
-        escapes = start + np.cumsum(rng.uniform(2, 7, 6))
-        beats = sorted(beats + [(t, rng.random() < 0.6) for t in escapes if 0 < t < end - 0.5])
+    if event == "standstill" and rng.random() < 0.55:
+        escapes = start + np.cumsum(rng.uniform(2, 6, 8))
+        from_ventricles = rng.random() < 0.4
+        beats = sorted(beats + [(t, from_ventricles) for t in escapes if 0 < t < end - 0.5])
 
     signal = np.zeros(len(TIMES))
     times = np.array([time for time, _ in beats])
     breathing = rng.uniform(0, 0.18) * np.sin(times * rng.uniform(1, 3))
     gaps = np.diff(times, append=np.inf).clip(max=heart.interval)
-    in_run = heart.ectopics[0]
-    for (time, ventricular), gap, swing in zip(beats, gaps, breathing, strict=True):
+    in_run, twist = heart.ectopics[0], rng.choice([0.05, 0.05, 0.15, 0.5])
+    varied = wander(rng, len(times), rng.uniform(1, 20)) > rng.choice([0.5, 9, 9, 9])
+    for (time, ventricular), gap, swing, varies in zip(beats, gaps, breathing, varied, strict=True):
         if gap > 0.6 or rng.random() < 0.05:
             in_run = heart.ectopics[rng.integers(len(heart.ectopics))]
-        shape = in_run if ventricular else heart.normal
+        shape = heart.variant if varies else heart.normal
+        if ventricular:
+            shape = in_run * np.exp(rng.normal(0, twist / 2))
+            shape = shape + rng.normal(0, twist) * heart.ectopics[-1] * np.ptp(in_run) / 3
         _add(signal, shape * (1 + swing + rng.normal(0, 0.04)), time, gap)
 
     during = (start < TIMES) & (end > TIMES)
     if event == "fibrillation":
         fade = np.interp(TIMES, [start - 0.1, start + 0.1, end - 0.1, end + 0.1], [0, 1, 1, 0])
         signal += log_uniform(rng, 0.06, 1.3) * fade * _fibrillation(rng, shapes)
-    elif event == "block" or (event == "standstill" and rng.random() < 0.6):
+    elif event == "block" or (event == "standstill" and rng.random() < 0.45):
         p_wave = log_uniform(rng, 0.05, 0.3) * _p_wave(rng, 0)
         if rng.random() < 0.5:
             p_wave = shapes.pick(rng, False) * np.interp(SHAPE_TIMES, [-0.11, -0.075], [1, 0])
+        if rng.random() < 0.12:  # a pacemaker that fails to capture
+            p_wave = 0.3 * _spike(rng)
         for time in np.arange(rng.random(), SECONDS, rng.uniform(0.5, 1.1)):
             if event == "block" or start < time < end:
                 _add(signal, p_wave, time)

@@ -22,12 +22,12 @@ from scripts.signal_models import ecg_corpus
 from scripts.signal_models.ecg_examples import Examples
 from scripts.signal_models.ecg_synthetic import synthetic_strip
 
-SHARES = {"mitdb": 0.45, "cpsc2021": 0.02, "ludb": 0.04, "cinc2017": 0.07, "bidmc": 0.07}
-SYNTHETIC_STRIPS = 20_000
+SHARES = {"mitdb": 0.42, "cpsc2021": 0.02, "ludb": 0.04, "cinc2017": 0.07, "bidmc": 0.07}
+SYNTHETIC_STRIPS = 24_000
 BATCH = 32
 # Making an example costs as much as learning from it, so each is used a few times.
 FRESH, POOL = 14, 8192
-LOSS_WEIGHTS = torch.tensor([1.0, 1.6, 0.3, 0.08, 0.12])  # in the order of the outputs
+LOSS_WEIGHTS = torch.tensor([1.0, 2.0, 0.3, 0.08, 0.12])  # in the order of the outputs
 
 
 class Model(nn.Module):

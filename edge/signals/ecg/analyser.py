@@ -111,6 +111,7 @@ class _Stretch:
             atrial_fibrillation=atrial,
             st_level=self._st_level(time, trace, rate, reason),
             resting_ecg=resting,
+            peek=self.finder.peek,
         )
 
     def _reason(self, time: int, lost: bool, moving: bool) -> str:

@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from copy import deepcopy
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from edge.signals.ecg.conditioning import FRAME_RATE
 from edge.signals.ecg.detector import LAG_S, SURE, Complex, Detector, Scan
-from edge.signals.ecg.findings import Beat
+from edge.signals.ecg.findings import Beat, Peek
 from edge.signals.ecg.morphology import Morphology
 from sensors.blocks import Samples
 
@@ -21,6 +22,7 @@ SMALL_SHARE = 0.15
 SMALLEST_MV = 0.08
 # With no beat for this long, the lead may have changed: look without the old template.
 TEMPLATE_LASTS_S = 8.0
+UNSEEN_S = 0.1  # a QRS that peaks closer than this to the last sample may be missed
 
 
 class Found(NamedTuple):
@@ -58,6 +60,11 @@ class BeatFinder:
         end = self._detector.end
         found, _ = self.step(np.full_like(self._held, self._held[-1]), self._millivolts)
         return [each for each in found if each.beat.time < end]
+
+    def peek(self) -> Peek:
+        """What `finish` would give now, leaving this finder as it is."""
+        beats = tuple(each.beat for each in deepcopy(self).finish())
+        return Peek(beats, self._detector.end - UNSEEN_S)
 
     def _tall_enough(self, found: Complex) -> bool:
         usual = self.morphology.height

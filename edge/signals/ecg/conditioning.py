@@ -8,7 +8,6 @@ import math
 from collections import deque
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from edge.signals.frames import RATES
@@ -73,7 +72,6 @@ class Conditioner:
         # Starting from the mean of whole mains cycles keeps hum from looking like a step.
         offset = float(first_second[: FRAME_RATE // 10].mean())
         self._raw = np.full(len(LOW_PASS) - 1 + FRAME_RATE, offset)
-        self._windows = sliding_window_view(self._raw, len(LOW_PASS))[::2]
         self.smooth = np.full(KEPT, offset)  # low-passed only, LOW_PASS_DELAY samples late
         self.gain = GainControl()
         self._views = np.zeros((VIEWS, RATE), np.float32)
@@ -84,7 +82,7 @@ class Conditioner:
         self._raw[:-FRAME_RATE] = self._raw[FRAME_RATE:]
         self._raw[-FRAME_RATE:] = second
         smooth[:-RATE] = smooth[RATE:]
-        self._windows.dot(LOW_PASS, out=smooth[-RATE:])
+        smooth[-RATE:] = np.correlate(self._raw, LOW_PASS)[::2]
         level = np.correlate(smooth[1 - RATE - len(HIGH_PASS) :], _HIGH_PASS_REVERSED)
         views[0] = level * self.gain(level, smooth.item(-1))
         if template:

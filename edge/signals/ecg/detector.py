@@ -1,7 +1,6 @@
 """Finds the beats in one unbroken stretch of a lead, from the network's opinion of each step."""
 
 import math
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +11,7 @@ from sensors.blocks import Samples
 
 BEFORE, AFTER = 44, 60  # samples kept around a QRS peak: from before the P wave to the T wave
 _CONFIRM = 2  # steps that must follow a peak of the network's output
+_CANDIDATES = range(_CONFIRM, STEPS + _CONFIRM)
 LAG_S = (network.DELAY + LOW_PASS_DELAY + _CONFIRM * STRIDE) / RATE
 REFRACTORY_S = 0.19
 _SEARCH = 8  # samples each side of the network's step in which the QRS peak lies
@@ -35,8 +35,7 @@ class Complex(NamedTuple):
     artefact: float
 
 
-@dataclass(frozen=True, slots=True)
-class Scan:
+class Scan(NamedTuple):
     """The second that ends LAG_S ago."""
 
     complexes: list[Complex]
@@ -51,32 +50,25 @@ class Detector:
         self.end = start
         self._conditioner = Conditioner(first_second)
         self._network = network.Network(weights)
-        self._rows: list[list[float]] = [[-math.inf] * network.OUTPUTS] * (2 * _CONFIRM)
+        self._logits = [[-math.inf] * STEPS] * network.OUTPUTS  # of the second before
         self._last = self._last_sure = -math.inf
         self.interval = math.inf
         self._upright = 0.0  # positive while most QRS point up
 
     def step(self, second: Samples, template: tuple[float, Wave] | None) -> Scan:
         self.end += 1
-        logits = self._network.step(self._conditioner.step(second, template))
-        self._rows = rows = self._rows[-2 * _CONFIRM :] + logits.tolist()
-        qrs, _, fibrillation, artefact, _ = zip(*rows, strict=True)
+        before = self._logits
+        self._logits = logits = self._network.step(self._conditioner.step(second, template)).tolist()
+        qrs, _, fibrillation, artefact, _ = logits
+        qrs = before[network.QRS][-2 * _CONFIRM :] + qrs
         complexes = []
-        for index in range(_CONFIRM, STEPS + _CONFIRM):
-            if (
-                qrs[index] > DUE
-                and max(qrs[index - _CONFIRM : index]) < qrs[index]
-                and max(qrs[index + 1 : index + _CONFIRM + 1]) <= qrs[index]
-            ):
-                centre = KEPT - RATE + STRIDE * (index - 2 * _CONFIRM) - network.DELAY
-                if found := self._judge(centre, rows[index]):
+        for index in [i for i in _CANDIDATES if qrs[i - 1] < qrs[i] > DUE]:
+            if max(qrs[index - _CONFIRM : index + _CONFIRM + 1]) == qrs[index]:
+                step = index - 2 * _CONFIRM
+                opinion = [row[step] for row in (logits if step >= 0 else before)]
+                if found := self._judge(KEPT - RATE + STRIDE * step - network.DELAY, opinion):
                     complexes.append(found)
-        return Scan(
-            complexes,
-            max(artefact[-STEPS:]),
-            list(fibrillation[-STEPS:]),
-            self._conditioner.gain.rms,
-        )
+        return Scan(complexes, max(artefact), fibrillation, self._conditioner.gain.rms)
 
     def _time(self, sample: float) -> float:
         return self.end - (KEPT - sample + LOW_PASS_DELAY) / RATE

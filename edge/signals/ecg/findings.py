@@ -1,5 +1,6 @@
 """What one second of ECG adds to what is known."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -11,6 +12,13 @@ class Beat(NamedTuple):
     label: Literal["N", "V", "Q"]  # not ventricular, ventricular, unclassifiable
     interval: float | None  # since the beat before; None if a gap or bad signal lies between
     amplitude: float  # of the QRS in the trace's unit, which breathing modulates
+
+
+class Peek(NamedTuple):
+    """The beats of the last moments, which are not confirmed yet."""
+
+    beats: tuple[Beat, ...] = ()
+    searched_until: float = 0.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,3 +34,4 @@ class EcgFindings:
     atrial_fibrillation: bool | None = None  # None when it cannot be judged
     st_level: Reading = absent("no_sensor")  # mm, elevation positive
     resting_ecg: int | None = None  # V7, in the second that completes five clean resting minutes
+    peek: Callable[[], Peek] = Peek  # costly, and good only until the next step

@@ -4,10 +4,12 @@ It runs as numpy products, so that heart rate and lethal alarms need no inferenc
 Every layer keeps its past, so no sample is computed twice. scripts/signal_models trains it.
 """
 
+import math
 from functools import cache
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from edge.signals.ecg.conditioning import RATE, VIEWS
 from sensors.blocks import Samples
@@ -17,8 +19,8 @@ WEIGHTS = Path(__file__).with_name("network.npz")
 STRIDE = 5  # samples for each step of the output
 STEPS = RATE // STRIDE  # a second
 STEM = 4 * STRIDE  # samples that the first layer reads
-STEM_WIDTH = 128
-WIDTH = 48
+# Each is one short of a multiple of 16: a further channel, always 1, carries the biases.
+STEM_WIDTH, WIDTH = 127, 47
 # The steps that each residual layer reads, counted from the one that it answers for.
 TAPS = (
     (-1, 0, 1),
@@ -33,59 +35,95 @@ TAPS = (
 # Output step n describes input sample STRIDE * n - DELAY.
 DELAY = STRIDE * sum(taps[-1] for taps in TAPS) + STEM // 2 - STRIDE
 
-# The output's columns, each a logit.
+# The output's rows, each a logit.
 QRS, VENTRICULAR, FIBRILLATION, ARTEFACT, HEARTBEAT = range(5)
 OUTPUTS = 5
 
-_PAST = max(taps[-1] - taps[0] for taps in TAPS)
+# Each layer's past is a ring of whole seconds.
+_RING_S = 1 + math.ceil(max(taps[-1] - taps[0] for taps in TAPS) / STEPS)
+_RING = _RING_S * STEPS
+_KEPT = STEM - STRIDE  # samples of the second before
+_Layer = tuple[Samples, NDArray[np.intp], Samples, Samples, Samples]
 
 
 @cache
-def _load(path: Path) -> dict[str, Samples]:
+def load(path: Path) -> dict[str, Samples]:
     with np.load(path) as arrays:
-        weights = {name: array.astype(np.float32) for name, array in arrays.items()}
-    # Adding whole arrays is quicker than broadcasting a row.
-    return {name: np.tile(w, (STEPS, 1)) if w.ndim == 1 else w for name, w in weights.items()}
+        return {name: array.astype(np.float32) for name, array in arrays.items()}
+
+
+def _with_bias(weight: Samples, bias: Samples | float) -> Samples:
+    """Takes the constant channel after the others, and hands it on."""
+    joined = np.pad(weight, (0, 1))
+    joined[-1, :-1], joined[-1, -1] = bias, 1
+    return joined
+
+
+@cache
+def _matrices(path: Path) -> tuple[Samples, Samples, list[Samples], Samples]:
+    """The weights arranged for the fewest numpy calls, which cost as much as the sums do."""
+    weights, layers = load(path), []
+    for index, taps in enumerate(TAPS):
+        weight, bias = weights[f"layers.{index}.weight"], weights[f"layers.{index}.bias"]
+        parts = [np.pad(part, (0, 1)) for part in np.split(weight, len(taps))]
+        # x + relu(y) is max(x, x + y), so the product can add x as well.
+        centre = parts[taps.index(0)]
+        centre += np.eye(len(centre))
+        centre[-1, :-1] = bias
+        layers.append(np.vstack(parts))
+    return (
+        _with_bias(weights["stem.weight"], weights["stem.bias"]),
+        _with_bias(weights["mix.weight"], 0),
+        layers,
+        np.vstack((weights["head.weight"], weights["head.bias"])),
+    )
 
 
 class Network:
     """The state of the network over one unbroken stretch of signal."""
 
     def __init__(self, path: Path = WEIGHTS) -> None:
-        self._weights = weights = _load(path)
-        self._input = np.zeros((VIEWS, STEM - STRIDE + RATE), np.float32)
-        reads = np.arange(VIEWS)[:, None] * self._input.shape[1] + np.arange(STEM)
-        self._patches = STRIDE * np.arange(STEPS)[:, None] + reads.ravel()
-        self._zero = np.zeros((STEPS, WIDTH), np.float32)
-        self._states = np.zeros((len(TAPS) + 1, _PAST + STEPS, WIDTH), np.float32)
-        self._layers = []
-        for index, taps in enumerate(TAPS):
-            state, centre = self._states[index], _PAST - taps[-1]
-            self._layers.append(
-                (
-                    state,
-                    (centre + np.arange(STEPS)[:, None] + taps).ravel(),
-                    weights[f"layers.{index}.weight"],
-                    weights[f"layers.{index}.bias"],
-                    state[centre : centre + STEPS],
-                    self._states[index + 1, _PAST:],
-                )
+        self._path = path
+        self._stem, self._mix, layers, self._head = _matrices(path)
+        self._seconds = 0
+        self._input = np.zeros(VIEWS * (_KEPT + RATE) + 1, np.float32)
+        views = self._input[:-1].reshape(VIEWS, -1)
+        self._kept, self._to_keep, self._new = views[:, :_KEPT], views[:, RATE:], views[:, _KEPT:]
+        reads = (np.arange(VIEWS)[:, None] * views.shape[1] + np.arange(STEM)).ravel()
+        self._patches = np.full((STEPS, len(reads) + 1), views.size)
+        self._patches[:, :-1] = STRIDE * np.arange(STEPS)[:, None] + reads
+        self._states = np.zeros((len(TAPS) + 1, _RING, len(self._head)), np.float32)
+        self._input[-1] = self._states[..., -1] = 1
+        self._read = np.empty((STEPS, len(TAPS[0]), len(self._head)), np.float32)
+        self._phases = [self._plan(phase * STEPS, layers) for phase in range(_RING_S)]
+
+    def _plan(self, first: int, layers: list[Samples]) -> tuple[Samples, list[_Layer]]:
+        """Where each layer reads and writes when the new steps lie at `first` in the ring."""
+        new, steps = self._states[:, first : first + STEPS], first + np.arange(STEPS)[:, None]
+        return new[0], [
+            (state, (steps + taps - taps[-1]) % _RING, weight, self._read[:, taps.index(0)], output)
+            for state, taps, weight, output in zip(
+                self._states[:-1], TAPS, layers, new[1:], strict=True
             )
+        ]
+
+    def __deepcopy__(self, memo: object) -> "Network":
+        twin = Network(self._path)
+        twin._seconds, twin._input[:], twin._states[:] = self._seconds, self._input, self._states
+        return twin
 
     def step(self, views: Samples) -> Samples:
-        """STEPS rows of OUTPUTS logits."""
-        weights, zero, states = self._weights, self._zero, self._states
-        self._input[:, :-RATE] = self._input[:, RATE:]
-        np.arcsinh(views, out=self._input[:, -RATE:])
-        states[:, :_PAST] = states[:, STEPS:]
-        stem = self._input.take(self._patches).dot(weights["stem.weight"])
-        stem += weights["stem.bias"]
-        np.abs(stem, out=stem).dot(weights["mix.weight"], out=states[0, _PAST:])
-        for state, rows, weight, bias, skip, output in self._layers:
-            change = state.take(rows, 0).reshape(STEPS, -1).dot(weight)
-            change += bias
-            np.maximum(change, zero, out=change)
-            np.add(change, skip, out=output)
-        logits: Samples = states[-1, _PAST:].dot(weights["head.weight"])
-        logits += weights["head.bias"]
+        """OUTPUTS rows of STEPS logits."""
+        first, layers = self._phases[self._seconds % _RING_S]
+        self._seconds += 1
+        self._kept[:] = self._to_keep
+        np.arcsinh(views, self._new)
+        stem = self._input.take(self._patches, mode="clip").dot(self._stem)
+        np.abs(stem, stem).dot(self._mix, first)
+        read, side_by_side = self._read, self._read.reshape(STEPS, -1)
+        for state, rows, weight, centre, output in layers:
+            state.take(rows, 0, read, "clip")
+            side_by_side.dot(weight, output)
+            np.maximum(output, centre, out=output)
+        logits: Samples = output.dot(self._head).T
         return logits
