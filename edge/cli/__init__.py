@@ -20,6 +20,7 @@ COMMANDS = {
     "export": ("export", "Export a log as CSV, EDF, FHIR or a training table."),
     "collect": ("collect", "Copy the logs of many devices to this machine."),
     "ward": ("ward", "List a collector's devices, people and alarms, and roll out a model."),
+    "notify": ("notify", "Send a test message to the phones that get unanswered alarms."),
     "broker": ("broker", "Write Mosquitto's logins, ACLs and TLS settings."),
     "predict": ("predict", "Score each row of a table with a model."),
     "train": ("train", "Train, evaluate and export a model."),
