@@ -10,8 +10,8 @@ import msgspec
 
 from edge import commands
 from edge.alarms.catalogue import ALARMS
+from edge.alarms.comparing import Context
 from edge.alarms.limits import changed_limits, limit_settings
-from edge.alarms.rules import Context
 from edge.alarms.verdict import UNKNOWN, Holds, Verdicts
 from edge.entries import Admission, Entry, Hrv, Note, Setting, Vitals
 from edge.errors import UserError

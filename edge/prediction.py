@@ -82,5 +82,11 @@ def _entry(time: float, inputs: dict[str, Input], score: Score) -> Prediction:
         assessment.reason,
         score.sha256,
         card.meaning if card else "",
-        card.population if card else "",
+        _population(card) if card else "",
+    )
+
+
+def _population(card: Card) -> str:
+    return (
+        f"Simulated people, not real ones. {card.population}" if card.simulated else card.population
     )

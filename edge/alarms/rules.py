@@ -1,24 +1,19 @@
 """Which alarm conditions hold this second."""
 
-from collections.abc import Container, Mapping
-from dataclasses import dataclass
 
+from edge.alarms.breathing import BreathingRules
+from edge.alarms.comparing import Context, outside
 from edge.alarms.limits import Limits
 from edge.alarms.rhythm import PULSE_GONE, RhythmRules
 from edge.alarms.verdict import UNKNOWN, Holds, Verdict, Verdicts
 from edge.readings import REASONS
 from edge.signals.pipeline import Findings
-from sensors.blocks import SensorState
 
 # How far back inside its limit a value must come before its alarm ends.
 RATE_HYSTERESIS = 3
-BREATHING_HYSTERESIS = 1
 TEMPERATURE_HYSTERESIS = 0.2
 SPO2_HYSTERESIS = 0.5
 
-BREATHING_PAUSE_S = 10  # the shortest apnoea that sleep medicine counts
-# Nobody stops breathing for this long with a normal SpO2: the cannula is off.
-LONGEST_SILENT_APNOEA_S = 120
 UNWATCHED_S = 60
 PULSE_GONE_S = 4
 CUFF_LONGEST_S = 180
@@ -26,51 +21,10 @@ CUFF_HIGHEST_MMHG = 300
 _PULSE_UNREADABLE = ("poor_signal", "weak_signal", "saturated", "motion", *PULSE_GONE)
 
 
-@dataclass(frozen=True, slots=True)
-class Context:
-    """What the rules need beside the signals."""
-
-    limits: Limits
-    raised: Container[str]
-    sensors: Mapping[str, SensorState]
-    body_temperature: bool  # the probe is at a site that reads the body, not the skin
-    led_order_unconfirmed: bool
-
-
-def _under(value: float | None, limit: float, unit: str, decimals: int = 0) -> Verdict:
-    """Compares the value as it is shown, so that a screen never says 90 < 90."""
-    if value is None:
-        return UNKNOWN
-    shown = round(value, decimals)
-    return Holds(f"{shown:g}{unit}") if shown < limit else None
-
-
-def _over(value: float | None, limit: float, unit: str, decimals: int = 0) -> Verdict:
-    if value is None:
-        return UNKNOWN
-    shown = round(value, decimals)
-    return Holds(f"{shown:g}{unit}") if shown > limit else None
-
-
-def _outside(
-    kinds: tuple[str, str],
-    value: float | None,
-    limits: tuple[float, float],
-    hysteresis: float,
-    raised: Container[str],
-    unit: str,
-    decimals: int = 0,
-) -> Verdicts:
-    (low_kind, high_kind), (low, high) = kinds, limits
-    return {
-        low_kind: _under(value, low + hysteresis * (low_kind in raised), unit, decimals),
-        high_kind: _over(value, high - hysteresis * (high_kind in raised), unit, decimals),
-    }
-
-
 class AlarmRules:
     def __init__(self) -> None:
         self._rhythm = RhythmRules()
+        self._breathing = BreathingRules()
         self._heart_seen: int | None = None
         self._had_pulse = False
         self._pulse_gone_s = 0
@@ -81,7 +35,7 @@ class AlarmRules:
         verdicts |= self._heart_rate(found, context, verdicts)
         verdicts |= self._sensors(found, context)
         verdicts |= self._cuff(found, context.limits)
-        verdicts |= _breathing(found, context)
+        verdicts |= self._breathing.step(found, context)
         verdicts |= _temperature(found, context)
         verdicts["low_spo2"] = _spo2(found, context)
         verdicts["atrial_fibrillation"] = Holds() if found.ecg.atrial_fibrillation else None
@@ -98,13 +52,13 @@ class AlarmRules:
             # The pulse stands in where the ECG cannot say.
             kinds = ("extreme_bradycardia", "extreme_tachycardia")
             extremes = (limits.heart_rate_extreme_low, limits.heart_rate_extreme_high)
-            by_pulse = _outside(kinds, rate, extremes, RATE_HYSTERESIS, raised, "/min by pulse")
+            by_pulse = outside(kinds, rate, extremes, RATE_HYSTERESIS, raised, "/min by pulse")
             verdicts = {kind: by_pulse[kind] for kind in kinds if rhythm.get(kind) is UNKNOWN}
         if rate is not None:
             self._heart_seen = found.time
         usual = (limits.heart_rate_low, limits.heart_rate_high)
         kinds = ("bradycardia", "tachycardia")
-        return verdicts | _outside(kinds, rate, usual, RATE_HYSTERESIS, raised, "/min")
+        return verdicts | outside(kinds, rate, usual, RATE_HYSTERESIS, raised, "/min")
 
     def _sensors(self, found: Findings, context: Context) -> Verdicts:
         verdicts: Verdicts = {}
@@ -166,30 +120,10 @@ def _spo2(found: Findings, context: Context) -> Verdict:
     return Holds(f"{spo2:.0f}%{doubt}", "high" if round(spo2) < limits.spo2_severe else None)
 
 
-def _breathing(found: Findings, context: Context) -> Verdicts:
-    breathing, limits = found.breathing, context.limits
-    still_s = breathing.no_airflow_s
-    if still_s < min(BREATHING_PAUSE_S, limits.apnoea_s):
-        rate = breathing.breathing_rate
-        kinds = ("low_breathing_rate", "high_breathing_rate")
-        usual = (limits.breathing_low, limits.breathing_high)
-        verdicts = _outside(kinds, rate.value, usual, BREATHING_HYSTERESIS, context.raised, "/min")
-        if rate.reason in ("sensor_fault", "no_signal"):
-            verdicts["apnoea"] = UNKNOWN
-        return verdicts
-    detail = f"for {still_s:.0f} s"
-    spo2 = found.pulse.spo2.value
-    saturated = spo2 is not None and spo2 >= limits.spo2_low
-    too_long = still_s >= limits.apnoea_s
-    if breathing.was_breathing and not (saturated and still_s > LONGEST_SILENT_APNOEA_S):
-        return {"apnoea": Holds(detail, None if too_long else "low")}
-    return {"no_airflow": Holds(detail) if too_long else None}
-
-
 def _temperature(found: Findings, context: Context) -> Verdicts:
     limits = context.limits
     low = limits.temperature_low if context.body_temperature else float("-inf")
-    return _outside(
+    return outside(
         ("low_temperature", "high_temperature"),
         found.temperature.value,
         (low, limits.temperature_high),

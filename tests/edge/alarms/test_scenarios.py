@@ -154,3 +154,11 @@ def test_a_standby_ends_once_the_sensors_are_back_and_outlasts_a_pause():
     assert bed.until(110).alarms.silence == "standby"
     assert bed.until(140).alarms.silence is None
     assert bed.raised() == {}
+
+
+@pytest.mark.parametrize(("others_at", "alarm"), [(65, "no_airflow"), (90, "apnoea")])
+def test_taking_every_sensor_off_is_no_apnoea_unless_breathing_had_stopped(others_at, alarm):
+    bed = Bed([{"at": 60, "cannula": False}, {"at": others_at, "leads": "off", "finger": False}])
+    bed.until(110)
+    assert bed.active().keys() == {alarm, "leads_off", "probe_off"}
+    assert bed.ever_high() == {alarm} - {"no_airflow"}
