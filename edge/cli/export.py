@@ -55,7 +55,7 @@ def command(
     from edge.exports.edf import export_edf
     from edge.exports.fhir import export_fhir
     from edge.exports.training import export_training
-    from edge.log.files import find_logs
+    from edge.log.files import archived, find_logs
     from edge.log.kinds import pseudonym
     from edge.log.moments import find_zone, parse_time
     from edge.log.reading import has_data, log_of, select
@@ -86,3 +86,5 @@ def command(
         click.echo(f"  {path}")
     if others and person is None:
         click.echo(f"Others in this log, for --person: {', '.join(others[-OTHERS_NAMED:])}")
+    for earlier in archived(log.path):
+        click.echo(f"This device has an earlier log. To export it: --data-dir {earlier.parent}")

@@ -52,7 +52,12 @@ def glucose(
     from edge.log.kinds import is_named
     from edge.log.moments import find_zone, iso, parse_time
     from edge.log.store import Log
+    from edge.ward.copies import is_collectors
 
+    if is_collectors(settings):
+        raise click.ClickException(
+            f"{settings.data_dir} holds a collector's copies. Import on the device itself."
+        )
     zone = find_zone(timezone)
     export = read_export(file, zone, date_order)
     fasted = fasting_reading(export, None if fasting is None else parse_time(fasting, zone))

@@ -153,8 +153,9 @@ TABLES = {
     ),
     "losses": _fields(
         Loss,
-        Column("what", "The kind of entry that the disk could not take"),
+        Column("what", "The kind of entry that the disk could not take or keep"),
         Column("seconds", "How long before `time` the loss began", "s"),
         Column("count", "Entries lost"),
+        Column("deleted", "True if the device deleted them for space; a collector may hold them"),
     ),
 }

@@ -3,7 +3,7 @@
 import csv
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 from statistics import median_low
 from typing import NamedTuple
@@ -12,6 +12,7 @@ from edge.entries import Prediction, Value, Vitals
 from edge.errors import UserError
 from edge.exports.csv_files import as_text
 from edge.exports.output import private_output
+from edge.log.files import archived
 from edge.log.kinds import is_named
 from edge.log.reading import Selection, extent, read
 from edge.log.store import Log
@@ -35,7 +36,7 @@ class Written(NamedTuple):
 
 
 def export_training(
-    logs: Iterable[Path],
+    logs: Sequence[Path],
     out: Path,
     person: str | None = None,
     start: float = -math.inf,
@@ -45,12 +46,14 @@ def export_training(
     """A pseudonym that is on several devices is one person, whose latest values count."""
     people: dict[tuple[str, bool], dict[str, Known]] = defaultdict(dict)
     left_out = 0
-    for path in logs:
+    # A replaced card's people count too. Not its unnamed ones, who cannot be told from the new.
+    sources = [(old, True) for path in logs for old in archived(path, "replaced")]
+    for path, named_only in [*sources, *((path, False) for path in logs)]:
         with Log.open(path) as log:
             if log.simulated and not include_simulated:
                 left_out += 1
                 continue
-            for found in log.people():
+            for found in filter(is_named if named_only else None, log.people()):
                 if person in (None, found) and (known := _known(log, Selection(found, start, end))):
                     name = found if is_named(found) else f"{path.stem}{found}"
                     _merge(name, people[name, log.simulated], known)

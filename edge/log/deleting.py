@@ -2,12 +2,12 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import groupby, islice
 from pathlib import Path
 
 from edge.errors import UserError
 from edge.log.files import archived
-from edge.log.kinds import DEVICE, Tombstone
+from edge.log.kinds import DEVICE, Loss, Tombstone
 from edge.log.rows import record_of
 from edge.log.store import Log, UnusableLog, explained
 
@@ -112,7 +112,7 @@ def reclaim(log: Log, boot: str, time: float) -> bool:
         return False
     with log.transaction():
         routine = log.db.execute(
-            """SELECT seq FROM entries AS wave
+            """SELECT seq, person, boot, time, json_extract(body, '$.seconds') FROM entries AS wave
             WHERE seq > ? AND seq <= ? AND kind = 'waveform' AND NOT EXISTS (
                 SELECT 1 FROM entries WHERE person = wave.person AND kind = 'event'
                 AND boot = wave.boot
@@ -120,7 +120,12 @@ def reclaim(log: Log, boot: str, time: float) -> bool:
                 AND wave.time + ?)
             ORDER BY seq""",
             (done, until, KEPT_AFTER_S, KEPT_BEFORE_S),
-        )
-        bury(log, (seq for (seq,) in routine), boot, time)
+        ).fetchall()
+        for (person, its_boot), group in groupby(routine, lambda row: row[1:3]):
+            spans = [(end - seconds, end) for *_, end, seconds in group]
+            first, last = spans[0][0], spans[-1][1]
+            loss = Loss(last, "waveform", last - first, len(spans), deleted=True)
+            log.insert([record_of(loss, person, its_boot)])
+        bury(log, (row[0] for row in routine), boot, time)
         log.set_meta("reclaimed", until)
     return True

@@ -82,6 +82,6 @@ def set_aside(path: Path, why: str) -> Path:
     return folder / path.name
 
 
-def archived(path: Path) -> list[Path]:
-    """The earlier logs of the same device."""
-    return sorted((path.parent / ARCHIVE).glob(f"*/{path.name}"))
+def archived(path: Path, why: str = "*") -> list[Path]:
+    """The earlier logs of the same device: all, or those set aside for one reason."""
+    return sorted((path.parent / ARCHIVE).glob(f"*.{why}.*/{path.name}"))

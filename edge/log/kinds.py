@@ -64,11 +64,12 @@ class Tombstone(Entry, frozen=True, tag="tombstone"):
 
 
 class Loss(Entry, frozen=True, tag="loss"):
-    """`count` entries of one kind, from the `seconds` that end at `time`, were never stored."""
+    """`count` entries of one kind, from the `seconds` that end at `time`, are not on the device."""
 
     what: str
     seconds: float
     count: int
+    deleted: bool = False  # to free space, so a collector may have them; otherwise never stored
 
 
 class Glucose(Entry, frozen=True, tag="glucose"):

@@ -28,6 +28,7 @@ STEPS: dict[Unit, float] = {
 UNKNOWN_SCALE_LEVELS = 4096  # across the range of a signal whose unit is not known
 LIGHT_LEVELS = 2**16  # of an oximeter's level, since its noise grows with the light
 LARGEST_COUNT = 2**30
+LARGEST_SAMPLE = 1e30  # beyond it is no measurement, and rounding up could overflow
 LOST = -(2**31)
 IDLE_CUFF_MMHG = 10.0
 
@@ -38,7 +39,7 @@ def pack(frames: Sequence[Frame]) -> tuple[Waveform, bytes]:
     for channel, first in frames[0].traces.items():
         traces = [frame.traces[channel] for frame in frames]
         samples = np.concatenate([trace.samples for trace in traces])
-        present = np.isfinite(samples)
+        present = np.abs(samples) < LARGEST_SAMPLE
         values = samples[present]
         if channel == "cuff" and first.unit == "mmHg" and (values < IDLE_CUFF_MMHG).all():
             continue

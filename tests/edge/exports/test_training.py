@@ -1,5 +1,6 @@
 from edge.entries import Admission, Input, Prediction, Value, Vitals
 from edge.log.changes import append, erase
+from edge.log.files import set_aside
 from edge.log.store import Log
 from edge.log.writer import Writer
 from tests.edge.exports.stays import rows_of
@@ -58,3 +59,10 @@ def test_one_person_on_two_devices_is_one_row_unless_they_cannot_be(tmp_path, ex
     assert table(export(tmp_path, "training"), "V1", "V2") == [("A", "61", "1")]
     live(tmp_path / "c.db", Admission(0, "A"), Value(0, "sex", 0))
     assert "two people may share" in export(tmp_path, "training", refused=True)
+
+
+def test_people_on_a_replaced_card_still_count(tmp_path, export):
+    live(tmp_path / "bed.db", Value(0, "age", 50), Admission(0, "A"), Value(0, "age", 60))
+    set_aside(tmp_path / "bed.db", "replaced")
+    live(tmp_path / "bed.db", Admission(0, "B"), Value(0, "age", 70))
+    assert table(export(tmp_path, "training"), "V1") == [("A", "60"), ("B", "70")]

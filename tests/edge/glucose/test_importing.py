@@ -9,6 +9,7 @@ from edge.log.history import trends
 from edge.log.kinds import Glucose
 from edge.log.moments import find_zone
 from edge.log.reading import Selection
+from edge.log.replica import Replica
 from edge.log.state import current_state
 from edge.log.store import Log
 from tests.edge.glucose.libre import export, row, utc, wearing
@@ -122,3 +123,8 @@ def test_time_in_range_weighs_automatic_readings_by_their_time(run, path):
         assert len(trends(log, 7 * 86400, 100).spots["glucose"]) == 7
     assert (summary.in_range, summary.high, summary.very_low) == (0.5, 0.25, 0.25)
     assert summary.mean == (70 + 180 + 181 + 50) / 4
+
+
+def test_a_collectors_copy_takes_no_import(run, path):
+    Replica(path, "id", "live").close()
+    assert "Import on the device" in run(MORNING, code=1)

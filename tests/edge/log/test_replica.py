@@ -9,7 +9,7 @@ from edge.errors import UserError
 from edge.log.changes import append, erase
 from edge.log.deleting import reclaim
 from edge.log.files import archived
-from edge.log.kinds import Tombstone, Waveform
+from edge.log.kinds import Loss, Tombstone, Waveform
 from edge.log.replica import Replica
 from edge.log.settings import StorageSettings
 from edge.log.store import Log
@@ -98,6 +98,9 @@ def test_a_short_disk_drops_old_routine_waveforms_and_the_copy_keeps_them(log, c
     first = stored(log.path, Waveform, person="_first")
     kept = {s.entry.time - i for s in first for i in range(s.entry.seconds)}
     assert set(range(440, 531)) <= kept <= set(range(420, 550))
+    [loss] = (s.entry for s in stored(log.path, Loss, person="_first"))
+    assert (loss.time, loss.seconds, loss.deleted) == (1000, 1000, True)
+    assert loss.count == sum(row[1] == "_first" for row in waves) - len(first)
     assert stored(log.path, Waveform)[-1].entry.time == 2500
     assert len(stored(log.path, Vitals, person="_first")) == 1000
     catch_up(log, copy)

@@ -12,7 +12,7 @@ from edge.signals.frames import Frame, Trace
 def test_any_samples_come_back_within_half_a_step(samples, unit):
     frames = [Frame(1 + i, {"breath": Trace(samples[25 * i :][:25], unit)}) for i in range(2)]
     waveform, data = pack(frames)
-    back, present = unpack(waveform, data)["breath"], np.isfinite(samples)
+    back, present = unpack(waveform, data)["breath"], np.abs(samples) < 1e30
     assert np.array_equal(np.isnan(back), ~present)
     error = np.abs(back[present].astype(float) - samples[present])
     assert (error <= waveform.channels["breath"].step / 2).all()
