@@ -43,7 +43,7 @@ export class Shell {
       html("footer", this.pause.element, html("nav", screen.tabs, this.#night)));
   }
 
-  /** `state` is a screen's {title, alarms, quiet, href} and what PauseControl takes. */
+  /** `state` is a screen's {title, alarms, quiet, href, wake} and what PauseControl takes. */
   show(state) {
     const sound = this.pause.show(state);
     this.speaker.sound(sound);
@@ -51,7 +51,8 @@ export class Shell {
     this.#banner.show(state);
     setText(this.#clock, clockTime(Date.now() / 1000));
     setData(document.body, "sound", sound);
-    const awake = state.alarms.length || performance.now() - this.#touched < AWAKE_AFTER_TOUCH_MS;
+    const touched = performance.now() - this.#touched < AWAKE_AFTER_TOUCH_MS;
+    const awake = state.alarms.length || state.wake || touched;
     document.body.classList.toggle("dim", preferences.night && !awake);
     this.#night.ariaPressed = String(preferences.night);
     const title = `${state.alarms[0]?.label ?? state.title} · cardioedge`;

@@ -59,6 +59,8 @@ export class Bed {
 
   async ask(question, fields = {}) {
     const reply = await request(`${this.path}/history`, { query: { ask: question, ...fields } });
+    // The log learns of an admission a moment after the live topics do.
+    if (this.vitals && reply.person !== this.person) throw new Error("Asking the monitor…");
     return reply[question];
   }
 }

@@ -51,6 +51,7 @@ export class BedScreen {
     if (bed.person !== before) {
       // Nothing drawn, fetched or typed for one person may stay on screen for the next.
       this.#monitor.clear();
+      if (before) bed.chestPain = false;
       this.open(this.#name);
     }
   }
@@ -85,6 +86,7 @@ export class BedScreen {
       alarms: [...bed.active, ...others.alarms].sort(byGravity),
       quiet: quietText(bed.alarms),
       href: bed.active.length || !others.alarms.length ? `${this.home}/alarms` : "#/ward",
+      wake: bed.chestPain,
       monitor: bed.alarms,
       own: [...own, ...others.own],
       elsewhere: others.loudest,

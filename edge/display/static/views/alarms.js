@@ -33,18 +33,18 @@ function pastAlarm(bed, id) {
 }
 
 /** Where to go if the alarm is expected: the sensors are off on purpose, or the limit does not suit. */
-function remedy({ kind, latched }, home) {
+function remedy({ kind, latched }, home, emergency) {
   const { sensor_off: sensorOff } = setup.alarms[kind] ?? {};
   if (setup.read_only || latched) return null;
   if (sensorOff) return html("a.button", { href: `${home}/standby` }, "Standby…");
-  return ADJUSTABLE.includes(kind) && html("a.button", { href: `${home}/limits` }, "Limits…");
+  return !emergency && ADJUSTABLE.includes(kind) && html("a.button", { href: `${home}/limits` }, "Limits…");
 }
 
 export function alarmsView(bed, { home }) {
   // Only the words change each second, so that a button is never replaced under a finger.
   const now = html("div");
   const showNow = redrawing(now, (alarms) => alarms.length > 0 && card("Now", alarms.map((alarm) =>
-    html("div.alarm-line", line(alarm.priority, alarm.label, ""), remedy(alarm, home)))));
+    html("div.alarm-line", line(alarm.priority, alarm.label, ""), remedy(alarm, home, alarms[0].priority === "high")))));
 
   // Rows are kept from one answer to the next, so that an open strip stays where it is.
   const list = html("div");

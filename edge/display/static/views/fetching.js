@@ -1,6 +1,6 @@
 import { html, replace } from "../lib/dom.js";
 
-const RETRY_MS = 10000;
+const RETRY_MS = 3000;
 
 /**
  * An element filled from the device's history, and again every `everyMs`.
