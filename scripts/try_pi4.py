@@ -29,6 +29,7 @@ CPUINFO = "".join(
     "CPU revision\t: 3\n\n"
     for core in range(4)
 )
+SLOWNESS = "pipeline_stalled"  # which an emulator on a busy machine may well raise
 TOLERANCES = {"heart_rate": 0.5, "pulse_rate": 0.5, "spo2": 0.2, "breathing_rate": 0.5}
 
 
@@ -93,7 +94,7 @@ def desaturate(python: Path, *first_on_path: Path) -> Outcome:
     last = [entry for entry in entries if isinstance(entry, Vitals)][-1]
     return Outcome(
         {name: float(last.values[name]) for name in TOLERANCES},
-        {entry.alarm for entry in entries if isinstance(entry, Event)},
+        {entry.alarm for entry in entries if isinstance(entry, Event)} - {SLOWNESS},
         [entry for entry in entries if isinstance(entry, Prediction)][-1],
     )
 

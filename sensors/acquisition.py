@@ -1,6 +1,7 @@
 """Runs the drivers, retries those that fail, and gathers their blocks into ticks."""
 
 import contextlib
+import gc
 import heapq
 import importlib
 import math
@@ -8,15 +9,12 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import replace
 
-import numpy as np
-
-from sensors.blocks import Block, SensorState, Tick
 from sensors.board import AbsentError, Board
 from sensors.clock import TICK_S, Clock, next_window
 from sensors.driver import Driver, Steps
 from sensors.errors import SensorsError
+from sensors.packets import SAMPLE_BYTES, Packet, RawBlock
 from sensors.settings import SensorSettings
 
 RETRY_S = 1.0
@@ -49,23 +47,24 @@ class Sensor:
                 driver.error, self.expected = f"{type(error).__name__}: {error}", True
             yield driver.now() + RETRY_S
 
-    def take(self, promised: float) -> Iterator[Block]:
+    def take(self, promised: float) -> Iterator[RawBlock]:
         """New blocks, less any samples from before the time that a tick has promised."""
         blocks, counted = self.driver.blocks, self.driver.channels[0]
         while blocks:
             block = blocks.popleft()
             if block.start < promised:
                 late = math.ceil((promised - block.start) * block.rate - 1e-6)
-                start = block.start + late / block.rate
-                block = replace(block, start=start, samples=block.samples[late:])
-                if not len(block.samples):
+                block.start += late / block.rate
+                block.data = block.data[late * SAMPLE_BYTES :]
+                if not block.data:
                     continue
             if block.channel == counted:
+                samples = memoryview(block.data).cast("f")
                 self.expected = True
                 self.lost += int(max(0, (block.start - self._end) * block.rate + 0.5))
-                if block.fault != "adjusting":
-                    self.lost += int(np.count_nonzero(np.isnan(block.samples)))
-                self._end = block.end
+                if block.fault != "adjusting" and math.isnan(sum(samples)):
+                    self.lost += sum(map(math.isnan, samples))
+                self._end = block.start + len(samples) / block.rate
             yield block
 
     @property
@@ -116,32 +115,33 @@ class Acquisition:
             tasks.setdefault(sensor.driver.lane, []).append(sensor.run())
         return {name: Lane(self.clock, each) for name, each in tasks.items()}
 
-    def tick(self, until: float, last: bool = False) -> Tick:
+    def tick(self, until: float, last: bool = False) -> Packet:
         """What the drivers have delivered, once they have run up to `until`."""
         sensors = self.sensors.values()
-        blocks = tuple(block for sensor in sensors for block in sensor.take(self._promised))
+        blocks = [block for sensor in sensors for block in sensor.take(self._promised)]
         # A sensor that is just starting may yet deliver samples from the last window.
         delivered = min([until - 0.01, *(sensor.delivered_until for sensor in sensors)])
         self._promised = until if last else max(self._promised, delivered, until - PATIENCE_S)
         # With nothing listed and nothing found, every cause is worth telling.
         none_found = all(sensor.driver.error and not sensor.expected for sensor in sensors)
         states = {
-            name: SensorState(sensor.driver.channels, sensor.driver.error, sensor.lost)
+            name: (sensor.driver.channels, sensor.driver.error, sensor.lost)
             for name, sensor in self.sensors.items()
             if sensor.expected or none_found
         }
-        return Tick(self._promised, blocks, states)
+        return Packet(self._promised, blocks, states)
 
-    def in_real_time(self, duration: float | None, stopped: Callable[[], bool]) -> Iterator[Tick]:
+    def in_real_time(self, duration: float | None, stopped: Callable[[], bool]) -> Iterator[Packet]:
         """Sample on a thread for each lane, until the window in which it is stopped has ended."""
         # A thread that wakes waits this long for one that is decoding. The default is 5 ms.
         sys.setswitchinterval(0.0001)
+        gc.freeze()  # a full collection of the libraries' objects would take several slots
         lanes = self.lanes()
         for name, lane in lanes.items():
             threading.Thread(
                 target=_run_promptly, name=name, args=(name, lane), daemon=True
             ).start()
-        _raise_priority("ticks")
+        raise_priority("ticks")
         window = next_window(self.clock.now())
         last = math.inf if duration is None else window + next_window(duration)
         while window + 1 < last and not stopped():
@@ -158,11 +158,11 @@ class Acquisition:
 
 
 def _run_promptly(name: str, lane: Lane) -> None:
-    _raise_priority(name)
+    raise_priority(name)
     lane.run()
 
 
-def _raise_priority(name: str) -> None:
+def raise_priority(name: str) -> None:
     """Of this thread. All get some, as any may hold the lock that the ECG's thread needs."""
     with contextlib.suppress(OSError, AttributeError):  # not allowed, or not Linux
         os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(PRIORITIES[name]))

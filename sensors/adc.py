@@ -3,12 +3,10 @@
 So no converter's own clock reaches the time base, and no sample can be another channel's.
 """
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
-
-import numpy as np
-from numpy.typing import NDArray
 
 from sensors.board import Board, I2cDevice, Spi
 from sensors.errors import SensorsError
@@ -27,7 +25,7 @@ ADS_FULL_SCALE_V = 4.096
 
 class AdcInput(NamedTuple):
     convert: Callable[[], int]  # the least that can be done in a slot
-    volts: Callable[[list[int]], NDArray[np.float64]]  # of many conversions; NaN for MISSED
+    volts: Callable[[list[int]], list[float]]  # of many conversions; NaN for MISSED
 
 
 @contextmanager
@@ -48,23 +46,21 @@ def _mcp3x08(spi: Spi, model: str, channel: int) -> AdcInput:
         codes, first, second = 1 << 10, 0x01, 0x80 | channel << 4
     else:
         codes, first, second = 1 << 12, 0x06 | channel >> 2, (channel & 3) << 6
-    transfer = spi.xfer2
+    transfer, mask, step = spi.xfer2, 2 * codes - 1, SUPPLY_V / codes
 
     def convert() -> int:
         _, high, low = transfer([first, second, 0])  # a new list: spidev overwrites it
         return high << 8 | low
 
-    def volts(replies: list[int]) -> NDArray[np.float64]:
+    def volts(replies: list[int]) -> list[float]:
         # The bit above the result is always 0, and those above it float.
-        values = (np.array(replies) & (2 * codes - 1)) * (SUPPLY_V / codes)
-        if MISSED in replies:
-            values[np.array(replies) == MISSED] = np.nan
-        if (values >= SUPPLY_V).any():
+        results = [math.nan if reply == MISSED else reply & mask for reply in replies]
+        if max(0, *results) >= codes:  # from 0, since NaN never compares as greater
             raise SensorsError(
                 f"the {model.upper()} does not answer: check DOUT (pin 21), DIN (19), CLK (23), "
                 "CS (24) and the adc setting"
             )
-        return values
+        return [code * step for code in results]
 
     return AdcInput(convert, volts)
 
@@ -87,8 +83,7 @@ def _ads1115(board: Board, address: int, channel: int) -> AdcInput:
             return MISSED  # the result is still the last conversion's
         return max(0, int.from_bytes(chip.read(ADS_RESULT, 2), signed=True))
 
-    def volts(replies: list[int]) -> NDArray[np.float64]:
-        codes = np.array(replies)
-        return np.where(codes == MISSED, np.nan, codes * (ADS_FULL_SCALE_V / 32768))
+    def volts(replies: list[int]) -> list[float]:
+        return [math.nan if code == MISSED else code * ADS_FULL_SCALE_V / 32768 for code in replies]
 
     return AdcInput(convert, volts)

@@ -1,27 +1,16 @@
 """What every source of samples yields, be it chips, fake chips or a recording."""
 
 from dataclasses import dataclass, field
-from typing import Literal, Protocol, get_args
+from typing import Protocol, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
+from sensors.channels import Channel, Fault, Unit
+
 Samples = NDArray[np.float32]
 
-Channel = Literal["ecg", "pleth", "red", "ir", "breath", "cuff", "ax", "ay", "az", "temperature"]
 CHANNELS: tuple[Channel, ...] = get_args(Channel)
-
-# Drivers give ECG in mV, red and ir in counts, breath in Pa (exhaling is positive), cuff in mmHg
-# above the air, motion in g and temperature in °C. "" is a recording's unknown scale.
-Unit = Literal["mV", "counts", "Pa", "mmHg", "g", "°C", ""]
-
-Fault = Literal[
-    "leads_off",  # an electrode is off, or was a moment ago
-    "probe_off",  # no finger on the oximeter
-    "saturated",  # ambient light or a signal beyond the converter's range
-    "adjusting",  # the driver changed a gain or LED current, so the level steps
-    "sensor_fault",
-]
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,16 +2,15 @@
 
 import math
 from abc import ABC, abstractmethod
+from array import array
 from collections import deque
-from collections.abc import Generator, Mapping
+from collections.abc import Generator, Iterable, Mapping
 from typing import ClassVar, Literal, TypeVar
 
-import numpy as np
-from numpy.typing import ArrayLike
-
-from sensors.blocks import Block, Channel, Fault, Unit
 from sensors.board import Board, I2cDevice
+from sensors.channels import Channel, Fault, Unit
 from sensors.clock import TICK_S, next_window
+from sensors.packets import RawBlock
 from sensors.settings import SensorSettings
 
 Result = TypeVar("Result")
@@ -28,18 +27,20 @@ class Driver(ABC):
     def __init__(self, board: Board, settings: SensorSettings, stored: Mapping[str, object]):
         self.board, self.settings, self.stored = board, settings, stored
         self.now = board.clock.now
-        self.blocks: deque[Block] = deque()
+        self.blocks: deque[RawBlock] = deque()
         self.error: str | None = None
 
     @abstractmethod
     def run(self) -> Steps[None]:
         """Set the chip up and sample for ever. After a SensorsError it is run afresh."""
 
-    def emit(self, start: float, rate: float, *rows: ArrayLike, fault: Fault | None = None) -> None:
+    def emit(
+        self, start: float, rate: float, *rows: Iterable[float], fault: Fault | None = None
+    ) -> None:
         """Deliver one row of samples for each channel."""
         self.blocks.extend(
             [
-                Block(channel, start, rate, np.asarray(row, np.float32), self.unit, fault)
+                RawBlock(channel, start, rate, array("f", row).tobytes(), self.unit, fault)
                 for channel, row in zip(self.channels, rows, strict=True)
             ]
         )

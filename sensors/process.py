@@ -16,16 +16,21 @@ import sys
 import time
 from collections.abc import Callable, Generator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import numpy as np
+from msgspec import msgpack
 
-from sensors.blocks import Block, SensorState, Tick
 from sensors.errors import SensorsError
+from sensors.packets import Packet
+
+if TYPE_CHECKING:
+    from sensors.blocks import Tick
 
 # Takes a function that tells whether to stop. It must be one that pickle can name.
-Job = Callable[[Callable[[], bool]], Generator[Tick, None, None]]
+Job = Callable[[Callable[[], bool]], Generator[Packet, None, None]]
 
 LENGTH = struct.Struct("<I")
+PACKET_OR_END = msgpack.Decoder(Packet | None)
 BACKLOG_BYTES = 4 << 20  # about eight minutes of six sensors
 CLOSE_WAIT_S = 3.0
 STOP_SIGNALS = {signal.SIGINT, signal.SIGTERM}
@@ -36,7 +41,7 @@ class SamplerProcess:
     """The parent's end: a Source."""
 
     def __init__(self, job: Job, waits_for_reader: bool) -> None:
-        request = _packed((job, waits_for_reader))
+        request = _framed(pickle.dumps((job, waits_for_reader)))
         # The child keeps these blocked for life: a signal to the whole group or service is for
         # the parent, which then stops the child in order.
         before = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
@@ -63,16 +68,16 @@ class SamplerProcess:
     def pid(self) -> int:
         return self._child.pid
 
-    def read(self, timeout: float) -> Tick | None:
+    def read(self, timeout: float) -> "Tick | None":
         deadline = time.monotonic() + timeout
         while not self._ended:
             if len(self._received) >= LENGTH.size:
                 end = LENGTH.size + LENGTH.unpack_from(self._received)[0]
                 if len(self._received) >= end:
-                    message = pickle.loads(self._received[LENGTH.size : end])
+                    packet = PACKET_OR_END.decode(self._received[LENGTH.size : end])
                     del self._received[:end]
-                    if message is not None:
-                        return _tick_of(*message)
+                    if packet is not None:
+                        return packet.tick()
                     self._ended = True
                     break
             if not self._poll.poll(math.ceil(max(0, deadline - time.monotonic()) * 1000)):
@@ -98,8 +103,7 @@ class SamplerProcess:
             self._child.wait()
 
 
-def _packed(message: object) -> bytes:
-    body = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
+def _framed(body: bytes) -> bytes:
     return LENGTH.pack(len(body)) + body
 
 
@@ -107,26 +111,6 @@ def _write_all(descriptor: int, data: bytes | bytearray) -> None:
     rest = memoryview(data)
     while rest:
         rest = rest[os.write(descriptor, rest) :]
-
-
-def _fields_of(tick: Tick) -> tuple:
-    """Plain values, which pickle several times faster than dataclasses and arrays."""
-    return (
-        tick.time,
-        [(b.channel, b.start, b.rate, b.samples.tobytes(), b.unit, b.fault) for b in tick.blocks],
-        [(name, s.channels, s.error, s.lost_samples) for name, s in tick.sensors.items()],
-    )
-
-
-def _tick_of(when: float, blocks: list[tuple], sensors: list[tuple]) -> Tick:
-    return Tick(
-        when,
-        tuple(
-            Block(channel, start, rate, np.frombuffer(data, np.float32), unit, fault)
-            for channel, start, rate, data, unit, fault in blocks
-        ),
-        {name: SensorState(*state) for name, *state in sensors},
-    )
 
 
 def serve() -> None:
@@ -141,12 +125,12 @@ def serve() -> None:
     backlog = bytearray()
     with (
         contextlib.suppress(BrokenPipeError),
-        contextlib.closing(job(lambda: bool(orders.poll(0)))) as ticks,
+        contextlib.closing(job(lambda: bool(orders.poll(0)))) as packets,
     ):
-        for tick in ticks:
+        for packet in packets:
             if len(backlog) < BACKLOG_BYTES:  # past that, the reader finds a gap
-                backlog += _packed(_fields_of(tick))
+                backlog += _framed(msgpack.encode(packet))
             with contextlib.suppress(BlockingIOError):
                 del backlog[: os.write(out, backlog)]
         os.set_blocking(out, True)
-        _write_all(out, backlog + _packed(None))
+        _write_all(out, backlog + _framed(msgpack.encode(None)))

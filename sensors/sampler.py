@@ -3,7 +3,7 @@
 from collections.abc import Callable, Generator, Mapping
 from functools import partial
 
-from sensors.blocks import Tick
+from sensors.packets import Packet
 from sensors.process import SamplerProcess
 from sensors.settings import SensorSettings
 
@@ -21,7 +21,7 @@ def _live_ticks(
     duration: float | None,
     stored: Mapping[str, object],
     stopped: Callable[[], bool],
-) -> Generator[Tick, None, None]:
+) -> Generator[Packet, None, None]:
     # Only the child needs the drivers and their libraries in memory.
     from sensors.acquisition import Acquisition
     from sensors.board import PiBoard

@@ -1,10 +1,13 @@
 """The live sampler's CPU time and ECG lateness on fake chips, beside a bare 250 Hz timing loop.
 
-python scripts/benchmarks/sampler.py [--seconds 30] [--no-priority]
+Both run at once, while a third process keeps a core busy.
+
+    python -m scripts.benchmarks.sampler [--seconds 30] [--no-priority]
 """
 
 import argparse
 import contextlib
+import math
 import multiprocessing
 import os
 import time
@@ -35,7 +38,8 @@ def bare_loop(seconds: float, priority: bool) -> Result:
         with contextlib.suppress(OSError):
             os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(acquisition.PRIORITIES["adc"]))
     time.sleep(WARM_UP_S)
-    late, start, cpu = [], time.monotonic(), time.process_time()
+    # Half a slot from the sampler's, so that neither waits for the other.
+    late, start, cpu = [], math.ceil(time.monotonic()) + 0.5 / RATE, time.process_time()
     for slot in range(round(seconds * RATE)):
         due = start + slot / RATE
         if (wait := due - time.monotonic()) > 0:
@@ -49,6 +53,7 @@ def sampler(seconds: float, priority: bool) -> Result:
     if not priority:
         acquisition.PRIORITIES.update(dict.fromkeys(acquisition.PRIORITIES, 0))  # so it is refused
     scenario, clock = Scenario(), Stopwatch()
+    clock.started = math.floor(clock.started)
     settings = scenario.settings(SensorSettings())
     faking: list[float] = []
     conversions: list[float] = []
@@ -82,18 +87,24 @@ def sampler(seconds: float, priority: bool) -> Result:
         make_patient, cpu = timed(board.world.make_until), 0.0
         sampling = acquisition.Acquisition(board, settings, {})
         begin = clock.now() + WARM_UP_S
-        for tick in sampling.in_real_time(WARM_UP_S + seconds, lambda: False):
-            make_patient(tick.time + 3)
-            if tick.time < begin:
-                lost, cpu = tick.sensors["ad8232"].lost_samples, time.process_time()
+        for packet in sampling.in_real_time(WARM_UP_S + seconds, lambda: False):
+            make_patient(packet.time + 3)
+            if packet.time < begin:
+                lost, cpu = packet.tick().sensors["ad8232"].lost_samples, time.process_time()
                 faking.clear()
                 conversions.clear()
     return Result(
         (time.process_time() - cpu) / seconds,
         sum(faking) / seconds,
-        tick.sensors["ad8232"].lost_samples - lost,
+        packet.tick().sensors["ad8232"].lost_samples - lost,
         [moment % (1 / RATE) for moment in conversions],
     )
+
+
+def keep_busy(seconds: float) -> None:
+    end = time.monotonic() + 2 * WARM_UP_S + seconds
+    while time.monotonic() < end:
+        pass
 
 
 def main() -> None:
@@ -101,7 +112,8 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=30)
     parser.add_argument("--no-priority", action="store_true", help="as for an ordinary user")
     options = parser.parse_args()
-    with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
+    with ProcessPoolExecutor(3, multiprocessing.get_context("spawn")) as pool:
+        pool.submit(keep_busy, options.seconds)
         runs = {
             loop.__name__: pool.submit(loop, options.seconds, not options.no_priority)
             for loop in (bare_loop, sampler)

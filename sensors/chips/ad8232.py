@@ -3,11 +3,10 @@
 import math
 from contextlib import ExitStack
 
-import numpy as np
 from gpiozero import InputDevice
 
 from sensors.adc import MISSED, SUPPLY_V, open_adc
-from sensors.blocks import Fault
+from sensors.channels import Fault
 from sensors.clock import TICK_S
 from sensors.driver import Driver, Steps
 from sensors.errors import SensorsError
@@ -15,6 +14,7 @@ from sensors.errors import SensorsError
 RATE = 250
 SLOTS = round(RATE * TICK_S)
 MV_PER_VOLT = 1000 / 1100
+MIDDLE_V = SUPPLY_V / 2
 RAIL_MV = 1.35
 # 44 ms apart, the reads fall on five or more phases of a pin that chatters at 50 or 60 Hz.
 PIN_SLOTS = frozenset(range(SLOTS - 1, 0, -11))
@@ -45,11 +45,11 @@ class Ad8232(Driver):
                     if slot in PIN_SLOTS and (plus.state or minus.state):
                         off_until = now() + SETTLE_S
                 volts = adc.volts(replies)
-                ecg = (volts - SUPPLY_V / 2) * MV_PER_VOLT
+                ecg = [(each - MIDDLE_V) * MV_PER_VOLT for each in volts]
                 fault: Fault | None = "leads_off" if start < off_until else None
-                if fault is None and np.abs(ecg).min() > RAIL_MV:
+                if fault is None and all(abs(each) > RAIL_MV for each in ecg):
                     fault = "saturated"
-                dead = dead + 1 if fault == "saturated" and not volts.any() else 0
+                dead = dead + 1 if fault == "saturated" and not any(volts) else 0
                 if dead and (self.error or dead >= DEAD_WINDOWS):
                     raise SensorsError(
                         f"the {self.settings.adc.upper()} reads 0 V on channel "

@@ -1,10 +1,9 @@
 """MAX30102: red and infrared light through a finger, 100 samples a second from a FIFO."""
 
-import numpy as np
-from numpy.typing import NDArray
+import struct
 
-from sensors.blocks import Fault
 from sensors.board import AbsentError, I2cDevice
+from sensors.channels import Fault
 from sensors.clock import ChipClock
 from sensors.driver import FifoDriver, Steps
 from sensors.errors import SensorsError
@@ -22,7 +21,7 @@ RATE = 100
 FIFO_SAMPLES = 32
 FULL_SCALE = 0x3FFFF
 SILENT_S = 1.0
-BYTE_WEIGHTS = np.array([1 << 16, 1 << 8, 1])
+VALUE = struct.Struct(">BH")  # the six bits above its 18 are not zero
 
 USUAL_CURRENT, MOST_CURRENT = 0x24, 0xFF  # 0.2 mA a step
 NO_FINGER = 8000  # counts at the usual current; a thick or dark finger gives several times this
@@ -49,8 +48,8 @@ class Max30102(FifoDriver):
                 continue
             data = self.drain(chip, DATA, count)
             heard = self.now()
-            light = (np.frombuffer(data, np.uint8).reshape(count, 2, 3) @ BYTE_WEIGHTS).T
-            light &= FULL_SCALE
+            values = [(high << 16 | low) & FULL_SCALE for high, low in VALUE.iter_unpack(data)]
+            light = (values[0::2], values[1::2])
             fault = leds.judge(light, bool(status & AMBIENT_OVERLOAD))
             # A full FIFO keeps its oldest samples, so even then these follow the last batch.
             if sure or times.tracking:
@@ -109,14 +108,14 @@ class _Leds:
         self._currents = [USUAL_CURRENT] * 2
         self._changed = False
 
-    def judge(self, light: NDArray[np.int64], overloaded: bool) -> Fault | None:
+    def judge(self, light: tuple[list[int], list[int]], overloaded: bool) -> Fault | None:
         """What is wrong with a batch, if anything. Sets the currents for the next."""
         if self._changed:  # so it holds samples at two currents
             self._changed = False
             return "adjusting"
         if overloaded:
             return "saturated"
-        peaks, troughs = light.max(axis=1).tolist(), light.min(axis=1).tolist()
+        peaks, troughs = list(map(max, light)), list(map(min, light))
         finger = any(
             trough * USUAL_CURRENT >= NO_FINGER * current
             for trough, current in zip(troughs, self._currents, strict=True)

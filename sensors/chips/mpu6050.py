@@ -1,6 +1,6 @@
 """MPU-6050 and its clones: acceleration at ±16 g, 100 samples a second from a FIFO."""
 
-import numpy as np
+import struct
 
 from sensors.board import AbsentError, I2cDevice
 from sensors.clock import ChipClock
@@ -15,7 +15,7 @@ FILTER_44_HZ, RANGE_16_G = 0x03, 0x18
 MPU6050_ID, CLONE_IDS = 0x68, (0x70, 0x72, 0x98)
 
 RATE = 100
-G_PER_COUNT = np.float32(1 / 2048)
+G_PER_COUNT = 1 / 2048
 # The smallest FIFO among the clones. A full one has dropped bytes, and with them its framing.
 FULL_SAMPLES = 83
 MOST_USELESS_POLLS = 4
@@ -42,9 +42,9 @@ class Mpu6050(FifoDriver):
                 _restart_fifo(chip)
                 times.lose_track()
             elif data and (sure or times.tracking):
-                counts = np.frombuffer(data, ">i2").reshape(count, 3)
+                g = [word * G_PER_COUNT for word in struct.unpack(f">{3 * count}h", data)]
                 start, rate = times.place(count, asked if sure else None)
-                self.emit(start, rate, *(counts.T * G_PER_COUNT))
+                self.emit(start, rate, g[0::3], g[1::3], g[2::3])
 
     def _start(self) -> Steps[I2cDevice]:
         chip = I2cDevice(self.board, self.settings.mpu6050_address)

@@ -2,8 +2,6 @@
 
 import math
 
-import numpy as np
-
 from sensors.adc import MISSED, open_adc
 from sensors.clock import TICK_S
 from sensors.driver import Driver, Steps
@@ -35,8 +33,8 @@ class Mpxv5004dp(Driver):
                     due = start + slot * period + 1e-6
                     yield due
                     replies.append(adc.convert() if self.now() - due < period else MISSED)
-                volts = adc.volts(replies) / self.settings.breath_divider
-                level = float(np.add.reduce(volts)) / SLOTS
+                volts = [each / self.settings.breath_divider for each in adc.volts(replies)]
+                level = sum(volts) / SLOTS
                 if not math.isnan(level):
                     if not LOWEST_V < level < HIGHEST_V:
                         raise SensorsError(
@@ -46,7 +44,7 @@ class Mpxv5004dp(Driver):
                     averaged = min(averaged + 1, ZERO_WINDOWS)
                     zero += (level - zero) / averaged
                 if averaged > (PROVING_WINDOWS if self.error else 0):
-                    self.emit(start, RATE, (volts - zero) * PA_PER_VOLT)
+                    self.emit(start, RATE, [(each - zero) * PA_PER_VOLT for each in volts])
 
 
 DRIVER = Mpxv5004dp

@@ -9,6 +9,7 @@ from typing import Any
 from sensors.blocks import Tick
 from sensors.errors import SensorsError
 from sensors.fake.scenario import Scenario, load_scenario, scenario_names
+from sensors.packets import Packet
 from sensors.process import SamplerProcess
 from sensors.settings import SensorSettings
 
@@ -42,10 +43,10 @@ def simulated_ticks(
 
     script = load_scenario(scenario)
     board = FakeBoard(script, script.settings(settings), SimulatedClock())
-    return on_simulated_clock(board, stored, duration)
+    return (packet.tick() for packet in on_simulated_clock(board, stored, duration))
 
 
-def _simulate(*arguments: Any) -> Generator[Tick, None, None]:
+def _simulate(*arguments: Any) -> Generator[Packet, None, None]:
     # Only the child needs the fake chips and the drivers in memory.
     from sensors.fake.run import simulate
 

@@ -38,12 +38,13 @@ class FakeMcp3x08:
 
     def xfer2(self, frame: list[int]) -> list[int]:
         world = self._world
-        state = world.state()
+        now = world.now()
+        state = world.state(now)
         if "adc" in state.unplugged:
             frame[:] = [0xFF * state.absent_adc_reads_ones] * len(frame)
             return frame
         channel, room = _request(frame[0], frame[1])
-        code = int(world.sample(self._rows[channel], world.now()) * self._per_volt)
+        code = int(world.sample(self._rows[channel], now) * self._per_volt)
         code = self._top if code > self._top else code if code > 0 else 0
         if self.max_speed_hz > FASTEST_SPI_HZ or self.mode:
             code = code * 397 & self._top

@@ -1,7 +1,5 @@
 """A fake MAX30102: its registers, its FIFO of 32 samples, and an oscillator a little off."""
 
-import numpy as np
-
 from sensors.fake.world import LIGHT, World
 
 RATES = (50, 100, 200, 400, 800, 1000, 1600, 3200)
@@ -77,13 +75,15 @@ class FakeMax30102:
             LIGHT, start + (due - kept) * period * bool(rollover), period, kept
         )
         gain = 2 / (1 << (registers[0x0A] >> 5 & 3))
-        light = light[:, ::-1] if state.leds_swapped else light
-        counts = np.minimum(light * (gain * registers[0x0C], gain * registers[0x0D]), FULL_SCALE)
-        if state.sunlight:
-            counts[:] = FULL_SCALE
+        leds = (light[::-1] if state.leds_swapped else light)[: width // 3]
+        counts = [0] * (kept * len(leds))
+        for led, values in enumerate(leds):
+            scale = gain * registers[0x0C + led]
+            counts[led :: len(leds)] = [int(value * scale) for value in values]
+        if state.sunlight or max(counts, default=0) > FULL_SCALE:
+            counts = [FULL_SCALE if state.sunlight else min(each, FULL_SCALE) for each in counts]
         # The six bits above a sample are not zero.
-        words = (counts[:, : width // 3] + 0xFC0000).astype(">u4", order="C")
-        self._fifo += words.view(np.uint8).reshape(-1, 4)[:, 1:].tobytes()
+        self._fifo += b"".join([(each | 0xFC0000).to_bytes(3) for each in counts])
         del self._fifo[: -DEPTH * width]
         registers[0x04] = (registers[0x04] + (due if rollover else kept)) % DEPTH
         if due > room:

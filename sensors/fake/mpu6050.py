@@ -1,11 +1,11 @@
 """A fake MPU-6050: its registers, and a FIFO of bytes that loses its framing when it overflows."""
 
-import numpy as np
+import struct
 
 from sensors.fake.world import ACCELERATION, World
 
 ASLEEP = 0x40
-OFFSET_G = np.array([0.02, -0.015, 0.03], np.float32)
+OFFSET_G = (0.02, -0.015, 0.03)
 # Words that each bit of register 23 adds after the accelerometer's. They read as zero.
 OTHER_WORDS = (0x80, 0x40, 0x20, 0x10)
 
@@ -63,15 +63,20 @@ class FakeMpu6050:
         depth = 512 if self._world.state().mpu6050_id == 0x70 else 1024
         kept = min(due, depth)
         g = self._world.samples(ACCELERATION, self._next_sample - kept * period, period, kept)
-        counts = (g + OFFSET_G) * (16384 >> (registers[0x1C] >> 3 & 3))
-        words = np.maximum(np.minimum(counts, 32767), -32768).astype(">i2")
-        registers[0x3B:0x41] = words[-1].tobytes()
+        per_g = 16384 >> (registers[0x1C] >> 3 & 3)
+        others = [bit for bit in OTHER_WORDS if registers[0x23] & bit]
+        width = 3 + len(others)
+        words = [0] * (kept * width)
+        for axis, values in enumerate(g):
+            offset = OFFSET_G[axis]
+            words[axis::width] = [int((value + offset) * per_g) for value in values]
+        if max(words) > 32767 or min(words) < -32768:
+            words = [min(max(word, -32768), 32767) for word in words]
+        data = struct.pack(f">{len(words)}h", *words)
+        registers[0x3B:0x41] = data[-2 * width :][:6]
         registers[0x3A] |= 0x01
         if registers[0x6A] & 0x40 and registers[0x23] & 0x08:
-            if registers[0x23] != 0x08:
-                others = sum(bool(registers[0x23] & bit) for bit in OTHER_WORDS)
-                words = np.pad(words, ((0, 0), (0, others)))
-            self._fifo += words.tobytes()
+            self._fifo += data
             if len(self._fifo) > depth:
                 del self._fifo[:-depth]
                 registers[0x3A] |= 0x10

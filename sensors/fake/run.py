@@ -6,11 +6,11 @@ import threading
 from collections.abc import Callable, Generator, Mapping
 from pathlib import Path
 
-from sensors.acquisition import Acquisition
-from sensors.blocks import Tick
+from sensors.acquisition import Acquisition, raise_priority
 from sensors.clock import TICK_S, next_window
 from sensors.fake.board import FakeBoard, SimulatedClock, Stopwatch
 from sensors.fake.scenario import Scenario
+from sensors.packets import Packet
 from sensors.settings import SensorSettings
 
 WINDOWS_A_SECOND = round(1 / TICK_S)
@@ -23,7 +23,7 @@ def on_simulated_clock(
     duration: float | None,
     stopped: Callable[[], bool] = lambda: False,
     windows_a_tick: int = 1,
-) -> Generator[Tick, None, None]:
+) -> Generator[Packet, None, None]:
     """The same samples on every run, as fast as they are asked for. Closes the board."""
     clock = board.clock
     assert isinstance(clock, SimulatedClock)
@@ -56,13 +56,14 @@ def on_real_clock(
     stored: Mapping[str, object],
     duration: float | None,
     stopped: Callable[[], bool],
-) -> Generator[Tick, None, None]:
+) -> Generator[Packet, None, None]:
     """The live sampler, threads and all. The patient is made ahead, on a thread of its own."""
     clock, finished = Stopwatch(), threading.Event()
 
     def make_patient() -> None:
         with contextlib.suppress(OSError):  # named, so that its CPU time can be told apart
             Path("/proc/thread-self/comm").write_text(PATIENT_THREAD)
+        raise_priority("ticks")
         while not finished.wait(1.0):
             board.world.make_until(clock.now() + 3.0)
             board.refresh_files(clock.now())
@@ -87,7 +88,7 @@ def simulate(
     duration: float | None,
     speed: float | None,
     stopped: Callable[[], bool],
-) -> Generator[Tick, None, None]:
+) -> Generator[Packet, None, None]:
     if speed == 1 and scenario.real_time:
         yield from on_real_clock(scenario, settings, stored, duration, stopped)
         return

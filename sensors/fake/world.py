@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,13 +31,15 @@ class World:
         self.scenario, self.settings, self.now = scenario, settings, now
         self.patient = Patient(scenario)
         self._making = threading.Lock()
-        # The number of the first sample held, and the last two stretches.
-        self._table = (-2 * STRETCH, np.zeros((ROWS, 2 * STRETCH), np.float32))
+        self._table = np.zeros((ROWS, 2 * STRETCH), np.float32)  # the last two stretches
+        # The first sample's number and the rows, as plain views: a live read has cold caches,
+        # on which one call of numpy costs more than a loop.
+        self._rows: tuple[int, list[Any]] = (-2 * STRETCH, [])
         self._state = (0.0, 0.0, State())
 
-    def state(self) -> State:
+    def state(self, now: float | None = None) -> State:
         """The scenario now. A ramp moves it a window at a time."""
-        now = self.now()
+        now = self.now() if now is None else now
         start, end, state = self._state
         if not start <= now < end:
             start, end = self.scenario.span(now)
@@ -47,29 +50,30 @@ class World:
         return state
 
     def sample(self, row: int, time: float) -> float:
-        first, table = self._table
+        first, rows = self._rows
         index = int(time * RATE + 0.5) - first
         if index >= 2 * STRETCH:
             self.make_until(time)
             return self.sample(row, time)
-        return table.item(row, index if index > 0 else 0)
+        return rows[row][index if index > 0 else 0]
 
-    def samples(self, rows: slice, start: float, period: float, count: int) -> NDArray[np.float32]:
-        """Evenly spaced samples, one to a line."""
+    def samples(self, wanted: slice, start: float, period: float, count: int) -> list[list[float]]:
+        """Evenly spaced samples of each row."""
         self.make_until(start + count * period)
-        first, table = self._table
-        indices = np.arange(count) * (period * RATE) + (start * RATE + 0.5 - first)
-        return table[rows].take(indices.astype(np.intp), axis=1, mode="clip").T
+        first, rows = self._rows
+        origin, step = max(start * RATE + 0.5 - first, 0), period * RATE
+        indices = [int(origin + number * step) for number in range(count)]
+        return [[row[index] for index in indices] for row in rows[wanted]]
 
     def make_until(self, time: float) -> None:
-        while time * RATE + 1 >= self._table[0] + 2 * STRETCH:
+        while time * RATE + 1 >= self._rows[0] + 2 * STRETCH:
             with self._making:
-                first, old = self._table
+                first = self._rows[0]
                 if time * RATE + 1 >= first + 2 * STRETCH:
-                    table = np.empty_like(old)
-                    table[:, :STRETCH] = old[:, STRETCH:]
+                    table = np.empty_like(self._table)
+                    table[:, :STRETCH] = self._table[:, STRETCH:]
                     self._sense(self.patient.next_stretch(), table[:, STRETCH:])
-                    self._table = (first + STRETCH, table)
+                    self._table, self._rows = table, (first + STRETCH, [row.data for row in table])
 
     def _sense(self, signals: Signals, table: NDArray[np.float32]) -> None:
         times, curve, noise = signals.times, self.scenario.curve, self.patient.noise
@@ -92,6 +96,7 @@ class World:
             table[LIGHT], (signals.red, signals.ir), FINGER_COUNTS, strict=True
         ):
             row[:] = through * counts * light + NO_FINGER_COUNTS * (through == 0) + 0.3 * noise()
+            row.clip(0, out=row)
         for row, axis in zip(table[ACCELERATION], signals.acceleration, strict=True):
             row[:] = axis + 0.003 * noise()
 

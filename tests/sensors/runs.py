@@ -21,7 +21,7 @@ def run(steps, seconds, stored=None, **settings):
 
 
 def run_board(board, seconds, stored=None):
-    return Run(on_simulated_clock(board, stored or {}, seconds))
+    return Run(packet.tick() for packet in on_simulated_clock(board, stored or {}, seconds))
 
 
 def stall_once(board, after, register, seconds):

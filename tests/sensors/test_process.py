@@ -69,6 +69,13 @@ def test_with_no_buses_it_ticks_names_the_causes_and_makes_up_nothing(started, f
     assert "/dev/i2c-255 is missing" in result.error("max30102")
 
 
+def test_the_live_sampler_loads_no_numpy(started):
+    source = started(start_live(SensorSettings(fitted=SIX_SENSORS, **NO_BUSES)))
+    assert source.read(PATIENCE_S)
+    libraries = " ".join(each.path for each in psutil.Process(source.pid).memory_maps())
+    assert "msgspec" in libraries and "numpy" not in libraries
+
+
 def test_signals_do_not_end_it_and_stopping_delivers_all_up_to_the_end(started):
     source = started(start_simulated(SensorSettings(), "real_time"))
     for number in (signal.SIGINT, signal.SIGTERM):

@@ -1,0 +1,60 @@
+"""The installer's parts that can be tried on scratch files. scripts/try_install tries the whole."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from edge.doctor.account import REAL_TIME_LIMIT
+from sensors.acquisition import PRIORITIES
+from tests.conftest import require_program
+
+CHECKOUT = Path(__file__).parents[2]
+UNITS = CHECKOUT / "systemd"
+CONFIG = "dtoverlay=vc4-kms-v3d\n[cm4]\notg_mode=1\n"
+
+
+def edit(config, *functions):
+    calls = "; ".join(f'{function} "$1"' for function in functions)
+    script = f'set -eu; say() {{ printf "%s\\n" "$@"; }}; step() {{ :; }}; . "$0"; {calls}'
+    part = CHECKOUT / "scripts/installer/buses.sh"
+    subprocess.run(["bash", "-c", script, part, config], check=True)
+    return config.read_text()
+
+
+@pytest.mark.parametrize("before", [CONFIG, CONFIG.rstrip(), CONFIG.replace("\n", "\r\n")])
+def test_buses_are_turned_on_once_for_every_model_and_off_again(tmp_path, before):
+    (config := tmp_path / "config.txt").write_text(before)
+    lines = edit(config, "enable_buses", "enable_buses").splitlines()
+    for line in ("dtparam=i2c_arm=on", "dtparam=spi=on", "dtoverlay=w1-gpio"):
+        assert lines.count(line) == 1 and lines.index(line) > lines.index("[all]")
+    assert edit(config, "disable_buses", "disable_buses") == CONFIG
+
+
+def test_the_owners_lines_stay(tmp_path):
+    (config := tmp_path / "config.txt").write_text("dtoverlay=w1-gpio,gpiopin=5\n")
+    text = edit(config, "enable_buses")
+    assert text.count("w1-gpio") == 1
+    config.write_text(text + "hdmi_safe=1\n")
+    assert edit(config, "disable_buses") == "dtoverlay=w1-gpio,gpiopin=5\nhdmi_safe=1\n"
+    config.write_text(unended := "# cardioedge: start\nhdmi_safe=1\n")
+    assert edit(config, "disable_buses") == unended
+
+
+@pytest.mark.parametrize("unit", sorted(path.name for path in UNITS.glob("*.service")))
+def test_each_unit_verifies_and_never_gives_up(tmp_path, unit):
+    shutil.copy(UNITS / unit, tmp_path)
+    text = (UNITS / unit).read_text()
+    if "hardening.conf" in text:
+        (tmp_path / f"{unit}.d").mkdir()
+        shutil.copy(UNITS / "hardening.conf", tmp_path / f"{unit}.d")
+    verify = [require_program("systemd-analyze"), "verify", tmp_path / unit]
+    done = subprocess.run(verify, capture_output=True, text=True)
+    assert done.returncode == 0 and "cardioedge" not in done.stderr, done.stderr
+    assert {"StartLimitIntervalSec=0", "Restart=always"} <= set(text.splitlines())
+
+
+def test_the_monitors_unit_allows_the_samplers_priorities():
+    assert f"LimitRTPRIO={REAL_TIME_LIMIT}\n" in (UNITS / "cardioedge.service").read_text()
+    assert max(PRIORITIES.values()) <= REAL_TIME_LIMIT
