@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -59,12 +60,18 @@ class Examination:
         else:
             yield from self._sensors()
 
-    @property
+    @cached_property
     def _log_path(self) -> Path:
-        return self.settings.log_path(self.bench.mode)
+        """What is learned of fake chips must never be taken for the real ones'."""
+        path = self.settings.log_path(self.bench.mode)
+        if self.bench.mode == "simulated" and path.exists():
+            with Log.open(path) as log:
+                if log.mode not in (None, "simulated"):
+                    return replace(self.settings, device=None).log_path("simulated")
+        return path
 
     def _ward_broker(self) -> Iterator[Finding]:
-        if file := self.settings.mqtt.ward_file:
+        if self.settings.mqtt.enabled and (file := self.settings.mqtt.ward_file):
             mode = self.bench.mode
             try:
                 mqtt = load_settings(file).mqtt
@@ -142,6 +149,9 @@ class Examination:
             return order
         confirmed = Setting(0, LED_ORDER, order)
         with Log.open(self._log_path, write=True) as log:
+            if self.bench.mode == "simulated":
+                with log.transaction():
+                    log.set_meta("mode", "simulated")
             append(log, [confirmed])
         checks.add(confirmed)
         return led_order.known_order(order)

@@ -132,7 +132,7 @@ def _breath(trial: Trial) -> tuple[Verdict, str]:
 def _cuff(trial: Trial) -> tuple[Verdict, str]:
     seen = f"the cuff holds {abs(trial.samples('cuff')[-1]):.0f} mmHg"
     if UNRATED_CUFF_CHIP in trial.states and CUFF_CHECKED_MMHG not in trial.stored:
-        advice = "check it against the pump's dial, on the display's cuff page"
+        advice = "tap the blood pressure on the display, and check it against the dial"
         return "warning", f"{seen}, but it gives no blood pressure until you {advice}"
     return "ok", seen
 

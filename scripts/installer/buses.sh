@@ -29,9 +29,8 @@ enable_buses() {
     fi
     ! grep -q "^$BLOCK_START" "$1" || return 0
     step "Turning on I2C, SPI and 1-Wire in $1"
-    # [all] ends any section for another model. A bare dtoverlay= ends the last overlay, which
-    # would otherwise take the parameters. An idle core clock would halve the I2C bus's speed.
-    local lines=("$BLOCK_START" '[all]' 'dtoverlay=' 'dtparam=i2c_arm=on'
+    # [all] ends any section for another model. An idle core clock would halve I2C's speed.
+    local lines=("$BLOCK_START" '[all]' 'dtparam=i2c_arm=on'
         'dtparam=i2c_arm_baudrate=400000' 'dtparam=spi=on' 'core_freq_min=500')
     grep -q '^dtoverlay=w1-gpio' "$1" || lines+=('dtoverlay=w1-gpio')
     replace_file "$1" "$(cat "$1")"$'\n'"$(say "${lines[@]}" "$BLOCK_END")"

@@ -22,7 +22,8 @@ require_fitting_options() {
         [[ $role == device || -e $COLLECTOR_SETTINGS ]] ||
             fail "This machine is set up as a device. Give the collector another."
         [[ -z $device ]] || grep -qx "device = \"$device\"" "$SETTINGS" ||
-            fail "$SETTINGS names another device, and is never overwritten. Edit it instead."
+            fail "$SETTINGS names another device than $device, and is never overwritten." \
+                "To start a new log under the new name, move that file away and run this again."
         [[ -z $given_settings || $(<"$SETTINGS") == *"$(<"$given_settings")"* ]] ||
             fail "$SETTINGS exists, and is never overwritten. Edit it, or move it away first."
     elif [[ -z $given_settings ]] && has_own_broker; then

@@ -74,6 +74,13 @@ booted() {
     fingerprint >/before
     check "it runs again" '$install && fingerprint | diff /before -'
 
+    cardioedge broker --dir /tmp/ward --local-port 1884 --device bed1 --device bed2 >/dev/null
+    mosquitto -d -c /tmp/ward/mosquitto.conf
+    check "it refuses another's login" '! $install --ward /tmp/ward/clients/device-bed2.toml'
+    check "it joins a ward" '$install --ward /tmp/ward/clients/device-bed1.toml &&
+        says "ok *ward broker" cardioedge doctor'
+    fingerprint >/before
+
     cp /src/pyproject.toml /pyproject.good
     sed -i 's/^dependencies = \[/&"numpy<1",/' /src/pyproject.toml
     check "a failed upgrade leaves it running" '! $install && hear vitals && cardioedge --version'

@@ -6,8 +6,9 @@ import sqlite3
 import subprocess
 import sys
 import tempfile
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from click.testing import CliRunner
@@ -22,6 +23,8 @@ from edge.doctor.finding import Finding
 from edge.doctor.led_order import find_order
 from edge.doctor.model import check_model
 from edge.log.settings import StorageSettings
+from edge.log.state import current_state
+from edge.log.store import Log
 from edge.mqtt.settings import MqttSettings
 from edge.settings import BuzzerSettings, Settings
 from sensors.board import PiBoard
@@ -40,11 +43,11 @@ def quick(monkeypatch):
     monkeypatch.setattr(examination, "check_model", lambda _: Finding("skipped", "model", ""))
 
 
-def examine(folder, scenario, seconds=15, fitted=None, mqtt=None):
+def examine(folder, scenario, seconds=15, fitted=None, mqtt=None, device=None):
     if not scenario.isidentifier():
         (folder / "scenario.toml").write_text(f"[[steps]]\n{scenario}")
         scenario = str(folder / "scenario.toml")
-    settings = Settings(data_dir=folder, mqtt=mqtt or MqttSettings(broker="off"))
+    settings = Settings(device=device, data_dir=folder, mqtt=mqtt or MqttSettings(broker="off"))
     bench = FakeBench(SensorSettings(fitted=fitted), scenario)
     found = Examination(settings, bench, seconds, lambda: None, print).findings()
     return {finding.subject: finding for finding in found}
@@ -100,6 +103,41 @@ def test_the_order_that_doctor_stores_corrects_the_daemon(quick, cardioedge, tmp
     with closing(sqlite3.connect(tmp_path / "simulated.db")) as log:
         rows = log.execute("SELECT body FROM entries WHERE kind = 'vitals' ORDER BY seq").fetchall()
     assert json.loads(rows[-1][0])["values"]["spo2"] == pytest.approx(97, abs=2)
+
+
+@pytest.mark.parametrize("mode", [None, "live"])
+def test_a_simulated_order_never_reaches_a_real_device(quick, tmp_path, mode):
+    with Log.open(tmp_path / "bed.db", write=True) as log, log.transaction():
+        if mode:
+            log.set_meta("mode", mode)
+    assert not faults(examine(tmp_path, "max30102_swapped", fitted=("max30102",), device="bed"))
+    with Log.open(tmp_path / "bed.db") as log:
+        assert (log.mode, len(current_state(log))) == (("live", 0) if mode else ("simulated", 1))
+
+
+class Installed(FakeBench):
+    """Fake chips that doctor must take for real ones, so it has to ask."""
+
+    mode = "live"
+
+    @contextmanager
+    def board(self):
+        with super().board() as board:
+            yield SimpleNamespace(clock=board.clock, i2c=board.i2c)
+
+
+def test_the_order_is_asked_once_and_again_on_request(quick, tmp_path):
+    settings = Settings(data_dir=tmp_path, mqtt=MqttSettings(broker="off"))
+    bench = Installed(SensorSettings(fitted=("max30102",)), "max30102_swapped")
+
+    def seen(answers, again=False):
+        found = Examination(settings, bench, 15, lambda: answers.pop(0), print, again).findings()
+        return {finding.subject: finding.detail for finding in found}["max30102"]
+
+    assert "--leds" in seen([None])
+    assert "SpO2 97%" in seen([False, True])
+    assert "SpO2 97%" in seen([])
+    assert "--leds" in seen([True], again=True)
 
 
 @pytest.mark.parametrize(("swapped", "order"), [(False, "normal"), (True, "swapped")])
