@@ -1,6 +1,7 @@
 """Temperature, shown only while the probe is on a person and has caught up with them."""
 
 from collections import deque
+from itertools import islice
 
 from edge.readings import Reading, absent
 from edge.signals.frames import Frame
@@ -18,8 +19,9 @@ LOW_BODY_C = 36.0
 FEVER_C = 38.0
 
 STEADY_C = 0.15  # two of the DS18B20's steps, and a little
-STEADY_S, STEADY_LOW_S = 45, 90  # a low reading can alarm, so it must hold for longer
-FIRST_S, FIRST_LOW_S = 3, 8
+# A warming probe has caught up when the two ends of this long differ by less than a step.
+STEADY_S, END_S, CAUGHT_UP_C = 75, 15, 0.06
+FIRST_S, FIRST_LOW_S = 3, 20  # a low reading can alarm, so it must hold for longer
 # No body cools this fast.
 DROP_C, DROP_S = 0.5, 10
 BACK_ON_C = 1.0
@@ -30,8 +32,9 @@ class Temperature:
         self._body = site != "skin"
         self._room = ROOM_BODY_C if self._body else ROOM_SKIN_C
         self._fallen_off = FALLEN_OFF_BODY_C if self._body else FALLEN_OFF_SKIN_C
-        self._recent: deque[float] = deque(maxlen=STEADY_LOW_S)
-        self._settled = False
+        self._recent: deque[float] = deque(maxlen=STEADY_S)
+        self._shown_s = 0
+        self._warming = False
         self._coldest_off: float | None = None  # while the probe is off
 
     def step(self, frame: Frame) -> Reading:
@@ -45,11 +48,11 @@ class Temperature:
             return absent("implausible")
         self._recent.append(value)
         reason = self._off(value) or self._unsettled(value)
-        self._settled = reason is None
+        self._shown_s = 0 if reason else self._shown_s + 1
         return absent(reason) if reason else Reading(value)
 
     def _last(self, seconds: int) -> list[float]:
-        return list(self._recent)[-seconds:]
+        return list(islice(reversed(self._recent), seconds))
 
     def _off(self, value: float) -> str | None:
         dropping = max(self._last(DROP_S)) - value > DROP_C
@@ -63,10 +66,16 @@ class Temperature:
 
     def _unsettled(self, value: float) -> str | None:
         low = self._body and value < LOW_BODY_C
-        recent = self._last(STEADY_LOW_S if low else STEADY_S)
-        if (low or not self._settled) and value - min(recent) > STEADY_C and value < FEVER_C:
+        recent = list(self._recent)
+        # Once the probe has held steady, a rise is the person's own, unless it could still alarm.
+        doubted = low or self._shown_s < STEADY_S
+        self._warming |= doubted and value - min(recent) > STEADY_C
+        if self._warming and len(recent) == STEADY_S:
+            rise = (sum(recent[-END_S:]) - sum(recent[:END_S])) / END_S
+            self._warming = rise > CAUGHT_UP_C
+        if self._warming and value < FEVER_C:
             return "warming_up"
-        if self._settled:
+        if self._shown_s:
             return None
         if max(self._last(DROP_S)) - value > STEADY_C:
             return "starting"

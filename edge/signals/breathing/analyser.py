@@ -21,12 +21,14 @@ NOISE_SWING = 1.7  # times the raw noise: smoothed noise hardly ever swings this
 FAINTEST_PA, STRONGEST_RIPPLE_PA = 1.5, 6.0
 HEADROOM = 1.4  # breaths any nearer the noise would be missed now and then
 # Airflow has stopped when it is under this share of the last clear breaths' depth.
-STILL_SHARE, STILL_SHARE_PA = 0.18, 0.06  # pressure goes as flow squared
+STILL_SHARE, STILL_SHARE_PA = 0.23, 0.06  # pressure goes as flow squared
+SHALLOW_SHARE = 0.5  # of that again: still airflow, if it comes in a run at a breath's pace
 PAUSE_S = 10.0
 FASTEST, HEART_LIKE = 62.0, 35.0  # a minute
 # Disorder: breathing must be clear to be believed, and may then grow uneven.
 CLEAR, UNEVEN = 0.22, 0.55
 CLEAR_BREATHS = 6  # fewer must be clearer still, since a few can match by chance
+ODDEST = 2.2  # a breath this unlike the rest in length was probably split, or is two
 BELIEVED_S = 180
 JUST_BEFORE_S = 60
 
@@ -79,6 +81,10 @@ class _Airflow:
         airflow = breaths.turns(points, still)
         if airflow and not self._is_heartbeat(airflow[-7:], trace.unit, heart_rate):
             self._last_airflow = max(self._last_airflow, start + airflow[-1].time)
+        if now - self._last_airflow > PAUSE_S / 2:
+            shallow = breaths.turns(points, max(floor, SHALLOW_SHARE * still))[-4:]
+            if self._is_run(shallow):
+                self._last_airflow = max(self._last_airflow, start + shallow[-1].time)
         # The last breath goes on a little after its turn.
         no_airflow_s = max(0.0, start + length - self._last_airflow - self._usual.period / 4)
 
@@ -91,7 +97,8 @@ class _Airflow:
             believed = self._believe(rhythm, now, still)
             if believed and no_airflow_s < PAUSE_S:
                 self._last_rate = now
-                rate = Reading(60 / rhythm.period)
+                miscounted = rhythm.oddest > ODDEST
+                rate = absent("irregular") if miscounted else Reading(60 / rhythm.period)
                 return BreathingFindings(rate, 1 - rhythm.disorder, no_airflow_s, True)
         was_breathing = self._last_rate > self._last_airflow - JUST_BEFORE_S
         reason = self._why_none(no_airflow_s, rhythm, moving)
@@ -103,6 +110,13 @@ class _Airflow:
         self._noise.append(float(bends @ bends) / len(bends) / 6)
         least = FAINTEST_PA if trace.unit == "Pa" else 1e-6 * abs(samples[0])
         return max(least, NOISE_SWING * math.sqrt(sum(self._noise) / len(self._noise)))
+
+    def _is_run(self, found: list[Turn]) -> bool:
+        """Whether four turns are paced like breaths, and unlike the heart's ripple."""
+        if len(found) < 4:
+            return False
+        cycles = found[2].time - found[0].time, found[3].time - found[1].time
+        return min(cycles) > 60 / HEART_LIKE and max(cycles) < 2 * self._usual.period
 
     def _is_heartbeat(self, found: list[Turn], unit: Unit, heart_rate: float | None) -> bool:
         """Each heartbeat pushes a little air: too quick for breaths, or in step with the heart."""

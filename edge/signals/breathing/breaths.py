@@ -26,6 +26,7 @@ class Rhythm(NamedTuple):
     disorder: float  # how much the breaths differ in length and depth; noise is over 0.25
     breaths: float
     end: float  # the last turn's time
+    oddest: float = 1.0  # how many times longer or shorter than usual a counted breath was
 
 
 def extremes(wave: Floats) -> list[tuple[int, float]]:
@@ -76,12 +77,11 @@ def rhythm(found: list[Turn], since: float) -> Rhythm | None:
     swings = [abs(after.level - before.level) for before, after in pairwise(found)]
     # Peaks keep better time than troughs, where the breath rests.
     peaks = [turn.time for turn in found if turn.peak and turn.time > since]
-    if len(peaks) >= 3:
-        period = (peaks[-1] - peaks[0]) / (len(peaks) - 1)
-    else:
-        period = sum(cycles) / len(cycles)
+    counted = [after - before for before, after in pairwise(peaks)] if len(peaks) >= 3 else cycles
+    period, usual = sum(counted) / len(counted), median(counted)
+    oddest = max(max(counted) / usual, usual / min(counted))
     disorder = _scatter(cycles) + _scatter(swings) / 2
-    return Rhythm(period, median(swings), disorder, len(found) / 2, found[-1].time)
+    return Rhythm(period, median(swings), disorder, len(found) / 2, found[-1].time, oddest)
 
 
 def _scatter(values: list[float]) -> float:

@@ -8,7 +8,15 @@ import numpy as np
 from edge.readings import Reading, WordReading, absent
 from edge.signals.findings import MotionFindings
 from edge.signals.frames import Frame
-from edge.signals.motion.falls import HISTORY_S, RATE, Vector, angle, is_fall
+from edge.signals.motion.falls import (
+    HISTORY_S,
+    LYING_DEGREES,
+    RATE,
+    UPRIGHT_DEGREES,
+    Vector,
+    angle,
+    is_fall,
+)
 from edge.signals.window import Floats, bridged, median, trouble
 from sensors.blocks import Channel
 
@@ -17,7 +25,6 @@ STILL_G, MOVING_G = 0.05, 0.1  # breathing gives up to 0.02, slow walking 0.15
 # A still sensor feels 1 g. Anything else is a dead chip or a wrong range.
 GRAVITY_G = (0.6, 1.4)
 SCALE_S = 60
-UPRIGHT_DEGREES, LYING_DEGREES = 30, 65
 POSTURE_HYSTERESIS_DEGREES = 3
 
 # Walking is a steady bounce along gravity, at 70 to 200 steps a minute.
@@ -65,7 +72,7 @@ class Motion:
             scale = median(list(self._gravities))
             samples, mean, size = samples / scale, mean / scale, size / scale
         # Tenths of a second hold a body's movement, and little of the chip's noise.
-        wobble = (samples.reshape(3, 10, -1).mean(axis=2) - mean[:, None]).ravel()
+        wobble = (samples.reshape(3, 10, -1).sum(axis=2) / (RATE / 10) - mean[:, None]).ravel()
         activity = math.sqrt(wobble @ wobble / 10)
         if activity < STILL_G and not GRAVITY_G[0] < size < GRAVITY_G[1]:
             return self._lost("implausible")

@@ -149,7 +149,7 @@ class Pulse:
         if good and rate:
             self._known.remember(pulses, rate, now)
         reason = trouble(red) if red else "one_wavelength"
-        ratio = None if reason else pulse_ratio(pulses, self._red.values, moving)
+        ratio = None if reason else pulse_ratio(pulses, self._red.values, self._wave.values, moving)
         spo2 = Reading(saturation(ratio, self._curve)) if ratio else absent(reason or doubt)
         if self._source == "pleth":
             perfusion = absent("unknown_scale")

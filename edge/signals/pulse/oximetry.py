@@ -2,22 +2,25 @@
 
 import numpy as np
 
-from edge.signals.pulse.upstrokes import RATE, SPAN, Upstrokes
+from edge.signals.pulse.upstrokes import AFTER, RATE, Upstrokes
 from edge.signals.settings import Spo2Curve
 from edge.signals.window import Floats, median
 
 AVERAGING_S = 8.0
 FEWEST_PULSES = 3
+SPAN = np.arange(-40, AFTER + 1)  # samples around each upstroke, with the fall before it
+RISE = 10  # samples over which a slope is taken: most of an upstroke, and little of the noise
 # The red pulses, averaged, must have the infrared ones' shape.
 SAME_SHAPE = 0.8
 # How far the pulses' own ratios may lie from their median, as a share of it.
 SCATTER, SCATTER_MOVING = 0.2, 0.1
+HEALTHY_RATIO = 0.6  # below this the sensor's noise shrinks no further
 SHAKEN_RATIO = 0.06  # how far movement may be pulling the ratio
 # No blood gives less: the red light is dead or is not passing through the finger.
 LOWEST_RATIO = 0.15
 
 
-def pulse_ratio(pulses: Upstrokes, red: Floats, moving: bool) -> float | None:
+def pulse_ratio(pulses: Upstrokes, red: Floats, infrared: Floats, moving: bool) -> float | None:
     """R over the latest clean pulses, or None if the two colours disagree.
 
     Both waves are logarithms of the light, so their pulses are already AC over DC. Each pulse is
@@ -25,32 +28,32 @@ def pulse_ratio(pulses: Upstrokes, red: Floats, moving: bool) -> float | None:
     """
     used = pulses.clean & (pulses.at > len(red) - AVERAGING_S * RATE)
     around = pulses.at[used, None] + SPAN
-    reds, infrareds = red[around + 1] - red[around], pulses.shapes[used]
-    whole = ~np.isnan(reds.sum(axis=1))
-    reds, infrareds = reds[whole], infrareds[whole]
+    both = np.array((red[around], infrared[around]))
+    rises = both[:, :, RISE:] - both[:, :, :-RISE]
+    rises -= rises.sum(axis=2, keepdims=True) / rises.shape[2]
+    reds, infrareds = rises[:, ~np.isnan(rises[0, :, 0])]
     if len(reds) < FEWEST_PULSES:
         return None
     shape, red_shape = infrareds.sum(axis=0), reds.sum(axis=0)
-    red_shape -= red_shape.sum() / len(SPAN)
     if shape @ red_shape <= SAME_SHAPE * np.sqrt((shape @ shape) * (red_shape @ red_shape)):
         return None
     ratios = (reds @ shape) / (infrareds @ shape)
     ratio = median(ratios)
-    scatter = SCATTER_MOVING if moving else SCATTER
-    if ratio < LOWEST_RATIO or median(abs(ratios - ratio)) > scatter * ratio:
+    scatter = (SCATTER_MOVING if moving else SCATTER) * max(ratio, HEALTHY_RATIO)
+    if ratio < LOWEST_RATIO or median(abs(ratios - ratio)) > scatter:
         return None
-    return None if moving and _is_shaken(reds, infrareds, ratio) else ratio
+    return None if moving and _is_shaken(red, infrared, ratio) else ratio
 
 
-def _is_shaken(reds: Floats, infrareds: Floats, ratio: float) -> bool:
+def _is_shaken(red: Floats, infrared: Floats, ratio: float) -> bool:
     """Movement shakes both colours alike, which pulls R towards 1 and reads as a low SpO2.
 
     It cancels in their difference, so R measured along that shows how strong the pull is.
     """
-    reds = reds - reds.sum(axis=1, keepdims=True) / len(SPAN)
-    unshaken = (infrareds - reds).ravel()
-    red, infrared = reds.ravel() @ unshaken, infrareds.ravel() @ unshaken
-    return bool(abs(red - ratio * infrared) >= SHAKEN_RATIO * abs(infrared))
+    both = np.array((red, infrared))
+    rises = np.nan_to_num(both[:, RISE:] - both[:, :-RISE])
+    red_size, infrared_size = rises @ (rises[1] - rises[0])
+    return bool(abs(red_size - ratio * infrared_size) >= SHAKEN_RATIO * abs(infrared_size))
 
 
 def saturation(ratio: float, curve: Spo2Curve) -> float:
