@@ -8,10 +8,10 @@ from edge.errors import UserError
 from edge.glucose.timestamps import Stamp, parse_stamp
 
 UNITS = {
-    "mg/dL": re.compile(r"mg[\s/_]*dl|мг/дл|毫克|ملجم|مجم", re.IGNORECASE),
+    "mg/dL": re.compile(r"mg[\s/_]*d\s?l|мг/дл|毫克|ملجم|مجم", re.IGNORECASE),
     "mmol/L": re.compile(r"mmol[\s/_]*l|ммоль|毫摩|ملي ?مول", re.IGNORECASE),
 }
-RECORD_TYPE = re.compile(r"(\d{1,2})([.,]0+)?")
+RECORD_TYPE = re.compile(r"(\d{1,2})([.,]0+)?([eE]\+?0+)?")
 MOST_KINDS = 9  # of record types, or of meters, in a file's first rows
 
 Cells = Sequence[str]

@@ -84,6 +84,7 @@ RESAVINGS = {
     "a row number": lambda text: resaved(text, lambda cells, n: [n, *cells]),
     "no serial number": lambda text: resaved(text, lambda cells, _: cells[2:]),
     "a numeric serial number": lambda text: text.replace("A1", "1"),
+    "exponents": lambda text: text.replace(",0,", ",0.00E+00,").replace(",100,", ",1.00E+02,"),
     "no trailing commas": lambda text: "\n".join(line.rstrip(",") for line in text.splitlines()),
     "another language": lambda text: text.replace("Glucose mg/dL", "глюкоза мг/дл"),
 }

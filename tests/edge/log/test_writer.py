@@ -1,9 +1,12 @@
+import os
 import resource
 import signal
 import sqlite3
 import subprocess
 import sys
+import tempfile
 from contextlib import closing, contextmanager
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -139,6 +142,37 @@ def test_a_full_disk_is_a_fault_and_recording_resumes(path, from_the_start):
     assert writer.poll() == []
     writer.close()
     assert seconds_of_waveform(path, "P1") == 21
+
+
+@contextmanager
+def read_only(folder):
+    """Root may write anything, so for the while it is somebody else."""
+    modes = {path: path.stat().st_mode for path in (folder, *folder.iterdir())}
+    user = os.geteuid()
+    for path in modes:
+        path.chmod(0o555)
+    os.seteuid(user or 65534)
+    try:
+        yield
+    finally:
+        os.seteuid(user)
+        for path, mode in modes.items():
+            path.chmod(mode)
+
+
+def test_a_read_only_disk_is_a_fault_but_the_limits_apply_and_nothing_is_lost():
+    with tempfile.TemporaryDirectory() as folder:  # pytest's are closed to other users
+        path = Path(folder, "bed.db")
+        with Writer(path, "live") as writer:
+            writer.add([Admission(0, "P1"), Setting(0, "limit.spo2_low", 85)])
+        with read_only(path.parent):
+            writer = Writer(path, "live")
+            record(writer, 290, 310, [ALARM])
+            assert "bed.db" in wait_for(lambda: writer.fault)
+            assert writer.restored[-1].value == 85
+        wait_for(lambda: writer.fault is None)
+        writer.close()
+        assert len(stored(path, Vitals, Event, person="P1")) == 22
 
 
 def test_a_folder_that_cannot_be_made_stops_nothing(tmp_path):
