@@ -8,6 +8,7 @@ import numpy as np
 import wfdb
 from scipy.io import loadmat
 
+from edge.signals.ecg import network
 from edge.signals.ecg.conditioning import Wave
 
 DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
@@ -35,7 +36,10 @@ class Record:
         return self.leads.shape[1] / self.rate
 
 
-def held_out_weights(fold: int) -> Path:
+def weights_without(fold: int | None) -> Path:
+    """The network that was trained without this fold's patients; for None, the one that ships."""
+    if fold is None:
+        return network.WEIGHTS
     return Path(__file__).parents[1] / "signal_models" / "held_out" / f"ecg_fold_{fold}.npz"
 
 

@@ -40,8 +40,7 @@ def run(signal: ArrayLike, rate: float, unit: Unit = "mV", weights: Path = netwo
 
 def run_unseen(record: Record) -> Run:
     """With the network that was trained without this patient."""
-    unseen = network.WEIGHTS if record.fold is None else ecg_data.held_out_weights(record.fold)
-    return run(record.leads[0], record.rate, weights=unseen)
+    return run(record.leads[0], record.rate, weights=ecg_data.weights_without(record.fold))
 
 
 @dataclass(frozen=True)

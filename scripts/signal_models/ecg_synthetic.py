@@ -38,7 +38,7 @@ def _p_wave(rng: Generator, lead_s: float) -> Wave:
 
 def _drawn_beat(rng: Generator, wide: bool) -> Wave:
     """A QRS and T wave of unit height."""
-    width = rng.uniform(0.12, 0.22) if wide else rng.uniform(0.055, 0.115)
+    width = rng.uniform(0.12, 0.28) if wide else rng.uniform(0.055, 0.115)
     rise, fall = width * rng.uniform(0.09, 0.22, 2)
     qrs = _bump(0, rise, fall)
     for side, depth in ((-1, 0.4), (1, 1.0)):
@@ -87,12 +87,12 @@ def _fibrillation(rng: Generator, shapes: BeatShapes) -> Wave:
     return wave + rng.uniform(0, 0.7) * disorder * rival
 
 
-def _add(signal: Wave, shape: Wave, time: float, interval: float = 1.0) -> None:
+def _add(signal: Wave, shape: Wave, time: float, interval: float = 1, qrs_s: float = 0.12) -> None:
     """Add one beat, its P and T waves drawn closer to the QRS at short intervals."""
     first = max(round((time + SHAPE_TIMES[0]) * FRAME_RATE), 0)
     span = slice(first, first + len(shape))
     offsets = TIMES[span] - time
-    core = offsets.clip(-0.06, 0.06)
+    core = offsets.clip(-qrs_s / 2, qrs_s / 2)
     squeeze = min(max(interval / 0.8, 0.25), 1.3) ** 0.6
     signal[span] += np.interp(core + (offsets - core) / squeeze, SHAPE_TIMES, shape, 0, 0)
 
@@ -109,7 +109,7 @@ def _slowed(beat: Wave, factor: float) -> Wave:
 def _ectopic(rng: Generator, shapes: BeatShapes) -> Wave:
     kind = rng.random()
     if kind < 0.45:
-        return _slowed(shapes.pick(rng, ventricular=True), rng.uniform(0.85, 1.35))
+        return _slowed(shapes.pick(rng, ventricular=True), rng.uniform(0.85, 1.55))
     if kind < 0.72:
         return _drawn_beat(rng, wide=True)
     return _slowed(_without_p_wave(shapes.pick(rng, ventricular=False)), rng.uniform(1.15, 2.2))
@@ -139,8 +139,8 @@ def _heart(rng: Generator, shapes: BeatShapes) -> _Heart:
         normal = _without_p_wave(normal) if irregular else normal
         interval = max(interval, 0.27)
     else:
-        wide = interval > 0.4 and rng.random() < 0.4
-        normal = _ectopic(rng, shapes) if wide else _drawn_beat(rng, wide=False)
+        wide = rng.random() < np.interp(interval, [0.4, 0.7], [0, 0.4])
+        normal = _slowed(_ectopic(rng, shapes), 0.85) if wide else _drawn_beat(rng, wide=False)
         if paced := wide and rng.random() < 0.4:
             normal += _spike(rng)
             irregular = False
@@ -153,7 +153,7 @@ def _heart(rng: Generator, shapes: BeatShapes) -> _Heart:
     ]
     if rng.random() < 0.15:  # one that differs little in this lead
         ectopics[0] = 0.5 * _slowed(_without_p_wave(normal), 1.3) + 0.5 * ectopics[0]
-    if rng.random() < 0.3:
+    if interval > 0.65 and rng.random() < 0.35:
         variant = _ectopic(rng, shapes) * rng.choice([-1, 1]) + _spike(rng)
     else:
         late = rng.uniform(-0.6, 0.4) * _bump(rng.uniform(0.03, 0.07), 0.015, 0.025)
@@ -165,8 +165,8 @@ def _rhythm(rng: Generator, heart: _Heart) -> list[tuple[float, bool]]:
     """Each beat's time, and whether it is ventricular."""
     ectopy = rng.choice([0, 0, 0.1, 0.3, 1]) * (heart.interval > 0.4)
     early_or_blocked = rng.choice([0, 0, 0.15])
-    run_start = rng.uniform(-4, SECONDS) if rng.random() < 0.4 else np.inf
-    run_end, run_interval = run_start + log_uniform(rng, 1.5, 20), 60 / log_uniform(rng, 100, 250)
+    run_start = rng.uniform(-4, SECONDS) if rng.random() < 0.5 else np.inf
+    run_end, run_interval = run_start + log_uniform(rng, 1.5, 16), 60 / log_uniform(rng, 100, 250)
     coupling = min(rng.uniform(0.5, 0.85) * heart.interval, rng.uniform(0.4, 0.7))
     run_jitter = log_uniform(rng, 0.015, 0.13)
     beats, time, owed = [(rng.uniform(0, 0.3), False)], 0.0, 0.0
@@ -212,7 +212,7 @@ def synthetic_strip(rng: Generator, shapes: BeatShapes) -> Strip:
         if ventricular:
             shape = in_run * np.exp(rng.normal(0, twist / 2))
             shape = shape + rng.normal(0, twist) * heart.ectopics[-1] * np.ptp(in_run) / 3
-        _add(signal, shape * (1 + swing + rng.normal(0, 0.04)), time, gap)
+        _add(signal, shape * (1 + swing + rng.normal(0, 0.04)), time, gap, 0.12 + 0.1 * ventricular)
 
     during = (start < TIMES) & (end > TIMES)
     if event == "fibrillation":

@@ -18,7 +18,7 @@ from torch.nn import functional
 from edge.signals.ecg import network
 from edge.signals.ecg.conditioning import VIEWS
 from scripts.benchmarks import ecg_data
-from scripts.signal_models import ecg_corpus
+from scripts.signal_models import ecg_corpus, train_atrial
 from scripts.signal_models.ecg_examples import Examples
 from scripts.signal_models.ecg_synthetic import synthetic_strip
 
@@ -128,9 +128,8 @@ def main() -> None:
     model = Model()
     strips = ecg_corpus.real_strips(options.data)
     train(model, examples_for(strips, options.data, options.fold), options.steps)
-    save(
-        model, network.WEIGHTS if options.fold is None else ecg_data.held_out_weights(options.fold)
-    )
+    save(model, ecg_data.weights_without(options.fold))
+    train_atrial.fit(options.data, options.fold)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import math
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from edge.signals.ecg import network
 from edge.signals.ecg.atrial import AtrialFibrillation
 from edge.signals.ecg.averaged_beat import AveragedBeat
 from edge.signals.ecg.beats import BeatFinder, bridged, gaps_in
-from edge.signals.ecg.detector import LAG_S, PEAK_SEARCH_S
+from edge.signals.ecg.detector import LAG_S
 from edge.signals.ecg.fibrillation import Fibrillation
 from edge.signals.ecg.findings import Beat, EcgFindings
 from edge.signals.ecg.heart_rate import STALE_S, HeartRate
@@ -26,24 +27,28 @@ CLEAN_QUALITY = 0.7
 MOVING_QUALITY = 0.6  # the most that it can be while the patient moves
 
 
+class _Lasting(NamedTuple):
+    diagnostic_bandwidth: bool
+    weights: Path
+    resting: RestingEcg
+    line: Line
+
+
 class Ecg:
     """Call `step` once a second, sensor or not. ST needs a front end that passes 0.05 Hz."""
 
     def __init__(self, diagnostic_bandwidth: bool = False, weights: Path = network.WEIGHTS) -> None:
-        self._diagnostic_bandwidth = diagnostic_bandwidth
-        self._weights = weights
-        self._resting = RestingEcg()
+        self._lasting = _Lasting(diagnostic_bandwidth, weights, RestingEcg(), Line())
         self._stretch: _Stretch | None = None
 
     def step(self, frame: Frame, motion: MotionFindings) -> EcgFindings:
         trace = frame.traces.get("ecg")
         if trace is None or (reason := _interruption(trace)):
             missing = absent("no_sensor" if trace is None else reason)
-            self._resting.disturb()
+            self._lasting.resting.disturb()
             return EcgFindings(missing, self.finish(), frame.time, st_level=missing)
         if self._stretch is None:
-            finder = BeatFinder(frame.start, trace.samples, self._weights)
-            self._stretch = _Stretch(frame.start, finder, self._resting, self._diagnostic_bandwidth)
+            self._stretch = _Stretch(frame.start, trace, self._lasting)
         return self._stretch.step(frame.time, trace, motion.moving)
 
     def finish(self) -> tuple[Beat, ...]:
@@ -60,15 +65,14 @@ def _interruption(trace: Trace) -> str:
 
 
 class _Stretch:
-    """From electrodes on to electrodes off. Nothing is carried over: the lead may have moved."""
+    """From electrodes on to electrodes off. No shape is carried over: the lead may have moved."""
 
-    def __init__(
-        self, start: int, finder: BeatFinder, resting: RestingEcg, diagnostic_bandwidth: bool
-    ) -> None:
-        self._start, self.finder, self._resting = start, finder, resting
-        self._diagnostic_bandwidth = diagnostic_bandwidth
-        self._rate, self._line, self._average = HeartRate(), Line(), AveragedBeat()
-        self._ventricles, self._atria = Fibrillation(), AtrialFibrillation()
+    def __init__(self, start: int, first: Trace, lasting: _Lasting) -> None:
+        self._start = start
+        self._diagnostic_bandwidth, weights, self._resting, self._line = lasting
+        self.finder = BeatFinder(start, first.samples, weights)
+        self._rate, self._average = HeartRate(), AveragedBeat()
+        self._ventricles, self._atria = Fibrillation(), AtrialFibrillation(start, weights)
         self._quality = 0.0
 
     def step(self, time: int, trace: Trace, moving: bool) -> EcgFindings:
@@ -83,7 +87,7 @@ class _Stretch:
         fibrillation_s = self._ventricles.step(scan)
         for each in found:
             self._rate.add(each.beat, each.sure)
-            self._atria.add(each)
+            self._atria.window.add(each)
             if each.typical:
                 self._average.add(each.complex)
 
@@ -103,7 +107,7 @@ class _Stretch:
         return EcgFindings(
             heart_rate=Reading(rate) if rate else absent(reason),
             beats=beats,
-            searched_until=max(searched - PEAK_SEARCH_S, self._start),
+            searched_until=self.finder.detector.searched_until,
             attached=True,
             quality=quality,
             noisy=(self._line.noisy or lost) and not fibrillation_s,

@@ -1,48 +1,107 @@
 """Atrial fibrillation: intervals that follow no pattern, and no P wave that repeats."""
 
+import math
 from collections import deque
+from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 
-from edge.signals.ecg.conditioning import RATE, Wave
+import numpy as np
+
+from edge.signals.ecg import network
+from edge.signals.ecg.beats import Found
+from edge.signals.ecg.conditioning import RATE, Wave, detrending
 from edge.signals.ecg.detector import BEFORE
 
-WINDOW_S = 30.0
-EVERY_S = 2
-FEWEST_INTERVALS = 8
+WINDOW_S = 30
+FEWEST_INTERVALS, FEWEST_P_WAVES = 8, 5
+MOST_DOUBTFUL = 0.4  # of the beats
+LARGEST_CHANGE = 0.15  # between intervals; a larger one, as around an early beat, counts no more
+# Log odds to pass. Finding it under way is likelier than seeing it begin.
+UNDER_WAY, BEGUN, GOING_ON = -1.0, 1.0, -1.5
+EVERY_S = 5  # once a whole window has been judged
+
 _P_WAVE = slice(BEFORE - round(0.26 * RATE), BEFORE - round(0.06 * RATE))
-DUMP = None
+_SMOOTHING = np.array(
+    [np.convolve(row, [1, 2, 1], "valid") for row in np.eye(BEFORE)[_P_WAVE, _P_WAVE]]
+)
+_P_SHAPE = _SMOOTHING @ detrending(_SMOOTHING.shape[1])
+
+
+class Evidence(NamedTuple):
+    """What scripts/signal_models/train_atrial.py weighs. All but the last are logarithms."""
+
+    unevenness: float  # the mean change from one interval to the next
+    disorder: float  # the change that is left when patterns of two or three beats are allowed for
+    interval: float
+    p_wave_likeness: float  # the mean correlation between two beats' P waves
 
 
 class _Seen(NamedTuple):
     time: float
     interval: float | None  # only between two sure beats that are not ventricular
-    atrial: Wave | None  # the stretch that holds a P wave, if it is clean
+    p_wave: Wave | None  # if it is clean
     doubtful: bool
 
 
-class AtrialFibrillation:
+class RhythmWindow:
     def __init__(self) -> None:
         self._seen: deque[_Seen] = deque()
         self._previous_normal = False
-        self._verdict: bool | None = None
 
-    def add(self, each) -> None:
-        beat, found, sure, typical = each
-        normal = sure and beat.label == "N"
-        interval = beat.interval if normal and self._previous_normal else None
-        self._previous_normal = normal
+    def add(self, each: Found) -> None:
+        beat, normal = each.beat, each.sure and each.beat.label == "N"
+        clean = each.sure and each.complex.artefact < 0
         self._seen.append(
             _Seen(
                 beat.time,
-                interval,
-                found.wave[_P_WAVE] if typical else None,
-                not sure or beat.interval is None,
+                beat.interval if normal and self._previous_normal else None,
+                each.complex.wave[_P_WAVE] if normal and clean else None,
+                not clean,
             )
         )
-        if DUMP is not None:
-            DUMP.append((beat, found, sure, typical))
+        self._previous_normal = normal
+        while beat.time - self._seen[0].time > WINDOW_S:
+            self._seen.popleft()
+
+    def evidence(self) -> tuple[Evidence, int] | None:
+        """And the number of intervals behind it. None if the beats are too few or too noisy."""
+        logs = [math.log(seen.interval) for seen in self._seen if seen.interval]
+        waves = [seen.p_wave for seen in self._seen if seen.p_wave is not None]
+        doubtful = sum(seen.doubtful for seen in self._seen) > MOST_DOUBTFUL * len(self._seen)
+        if doubtful or len(logs) < FEWEST_INTERVALS or len(waves) < FEWEST_P_WAVES:
+            return None
+        changes = [[abs(a - b) for a, b in zip(logs, logs[n:], strict=False)] for n in (1, 2, 3)]
+        unevenness = sum(min(change, LARGEST_CHANGE) for change in changes[0]) / len(changes[0])
+        shapes, count = np.array(waves).dot(_P_SHAPE), len(waves)
+        total = (1 / (np.linalg.norm(shapes, axis=1) + 1e-30)).dot(shapes)
+        return Evidence(
+            math.log(unevenness + 0.01),
+            math.log(min(map(median, changes)) + 0.01),
+            median(logs),
+            (total.dot(total) - count) / (count * count - count),
+        ), len(logs)
+
+
+class AtrialFibrillation:
+    def __init__(self, start: int, weights: Path) -> None:
+        self.window = RhythmWindow()
+        self._weights = network.load(weights)["atrial"]
+        self._settled_from = start + WINDOW_S
+        self._needed = UNDER_WAY
+        self._verdict: bool | None = None
+        self._next = start
 
     def at(self, time: int) -> bool | None:
-        while self._seen and time - self._seen[0].time > WINDOW_S:
-            self._seen.popleft()
+        """None while it cannot be judged."""
+        if time < self._next:
+            return self._verdict
+        settled = time > self._settled_from
+        self._next = time + (EVERY_S if settled else 1)
+        self._verdict = None
+        if found := self.window.evidence():
+            evidence, count = found
+            odds = float(self._weights.dot((*evidence, 1))) - FEWEST_INTERVALS / count
+            self._verdict = odds > self._needed
+            self._needed = GOING_ON if self._verdict else BEGUN if settled else UNDER_WAY
         return self._verdict

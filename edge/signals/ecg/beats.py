@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from edge.signals.ecg.conditioning import FRAME_RATE
-from edge.signals.ecg.detector import LAG_S, SURE, Complex, Detector, Scan
+from edge.signals.ecg.detector import EDGE_S, LAG_S, SURE, Complex, Detector, Scan
 from edge.signals.ecg.findings import Beat, Peek
 from edge.signals.ecg.morphology import Morphology
 from sensors.blocks import Samples
@@ -36,7 +36,7 @@ class BeatFinder:
     """Lasts for as long as the electrodes stay on and samples keep coming."""
 
     def __init__(self, start: int, first_second: Samples, weights: Path) -> None:
-        self._detector = Detector(start, bridged(first_second), weights)
+        self.detector = Detector(start, bridged(first_second), weights)
         self.morphology = Morphology()
         self._gaps: deque[tuple[float, float]] = deque(maxlen=64)
         self._held = np.zeros(FRAME_RATE, np.float32)
@@ -49,22 +49,22 @@ class BeatFinder:
 
     def step(self, second: Samples, millivolts: bool) -> tuple[list[Found], Scan]:
         self._held, self._millivolts = second, millivolts
-        searching = self._detector.end - self.last_beat > TEMPLATE_LASTS_S
-        scan = self._detector.step(second, None if searching else self.morphology.template)
+        searching = self.detector.end - self.last_beat > TEMPLATE_LASTS_S
+        scan = self.detector.step(second, None if searching else self.morphology.template)
         if scan.artefact > 0:
-            self._artefact_until = self._detector.end - LAG_S
+            self._artefact_until = self.detector.end - LAG_S
         return [self._label(each) for each in scan.complexes if self._tall_enough(each)], scan
 
     def finish(self) -> list[Found]:
         """The beats of the last moments, for which the network was waiting to see more."""
-        end = self._detector.end
+        end = self.detector.end
         found, _ = self.step(np.full_like(self._held, self._held[-1]), self._millivolts)
-        return [each for each in found if each.beat.time < end]
+        return [each for each in found if each.beat.time < end - EDGE_S]
 
     def peek(self) -> Peek:
         """What `finish` would give now, leaving this finder as it is."""
         beats = tuple(each.beat for each in deepcopy(self).finish())
-        return Peek(beats, self._detector.end - UNSEEN_S)
+        return Peek(beats, self.detector.end - UNSEEN_S)
 
     def _tall_enough(self, found: Complex) -> bool:
         usual = self.morphology.height
@@ -80,7 +80,7 @@ class BeatFinder:
         ):
             interval = None
         elif self._artefact_until > previous:
-            ratio = (found.time - previous) / self._detector.interval
+            ratio = (found.time - previous) / self.detector.interval
             if ratio > PLAUSIBLE[1] or (ratio < PLAUSIBLE[0] and found.certainty < SURE):
                 interval = None
         label, typical = self.morphology.label(found, interval)

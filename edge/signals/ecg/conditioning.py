@@ -42,6 +42,12 @@ GAIN_MEMORY_S = 4
 _ROUNDING = 1e-6  # of the offset: all that float32 leaves of a constant line
 
 
+def detrending(count: int) -> Wave:
+    """The matrix that takes the best straight line out of `count` samples."""
+    line = np.vander(np.arange(count), 2)
+    return np.eye(count) - line @ np.linalg.pinv(line)
+
+
 def template_filters(qrs: Wave) -> tuple[float, Wave]:
     """The gain for the slope view, and a matched filter that gives 2 on this QRS."""
     matched = np.convolve(qrs, _WHITEN_TWICE, "valid") * _TAPER[2:-2]

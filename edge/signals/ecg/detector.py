@@ -17,11 +17,16 @@ REFRACTORY_S = 0.19
 _SEARCH = 8  # samples each side of the network's step in which the QRS peak lies
 PEAK_SEARCH_S = (_SEARCH + 0.5) / RATE
 
-# Logits that a QRS must pass: in a running rhythm, where one is due, and out of the blue.
-USUAL, DUE, UNHERALDED = -0.3, -1.6, 2.0
+# Logits that a QRS must pass: in a running rhythm, and where one is due.
+USUAL, DUE = -0.3, -1.6
 DUE_WITHIN = 0.15  # of the usual interval
-RHYTHM_LASTS_S = 5.0  # after the last sure beat
 SURE = 1.5
+RHYTHM_LASTS_S = 5.0  # after the last sure beat
+# With no rhythm running, a QRS is held back until it and those just after it make one likely:
+# their logits' excess over what noise often reaches must add up to PROOF.
+CHANCE, PROOF = 1.8, 1.9
+HELD_S = 2.8
+EDGE_S = 0.07  # a QRS this near either end of the signal is cut, and cannot be told from a jolt
 
 
 class Complex(NamedTuple):
@@ -52,50 +57,73 @@ class Detector:
         self._network = network.Network(weights)
         self._logits = [[-math.inf] * STEPS] * network.OUTPUTS  # of the second before
         self._last = self._last_sure = -math.inf
+        self._held: list[tuple[Complex, float]] = []  # each with its share of the proof
         self.interval = math.inf
         self._upright = 0.0  # positive while most QRS point up
 
     def step(self, second: Samples, template: tuple[float, Wave] | None) -> Scan:
         self.end += 1
         before = self._logits
-        self._logits = logits = self._network.step(self._conditioner.step(second, template)).tolist()
+        self._logits = logits = self._network.step(
+            self._conditioner.step(second, template)
+        ).tolist()
         qrs, _, fibrillation, artefact, _ = logits
         qrs = before[network.QRS][-2 * _CONFIRM :] + qrs
-        complexes = []
+        while self._held and self.end - self._held[0][0].time > HELD_S:
+            del self._held[0]
+        complexes: list[Complex] = []
         for index in [i for i in _CANDIDATES if qrs[i - 1] < qrs[i] > DUE]:
             if max(qrs[index - _CONFIRM : index + _CONFIRM + 1]) == qrs[index]:
                 step = index - 2 * _CONFIRM
                 opinion = [row[step] for row in (logits if step >= 0 else before)]
-                if found := self._judge(KEPT - RATE + STRIDE * step - network.DELAY, opinion):
-                    complexes.append(found)
+                complexes += self._judge(KEPT - RATE + STRIDE * step - network.DELAY, opinion)
         return Scan(complexes, max(artefact), fibrillation, self._conditioner.gain.rms)
+
+    @property
+    def searched_until(self) -> float:
+        """Every beat before this time has been given."""
+        searched = self._held[0][0].time if self._held else self.end - LAG_S
+        return max(searched - PEAK_SEARCH_S, self._start)
 
     def _time(self, sample: float) -> float:
         return self.end - (KEPT - sample + LOW_PASS_DELAY) / RATE
 
-    def _judge(self, centre: int, logits: list[float]) -> Complex | None:
+    def _judge(self, centre: int, logits: list[float]) -> list[Complex]:
+        """The beats that this peak of the network's output confirms."""
         certainty, ventricular, _, artefact, heartbeat = logits
         time = self._time(centre)
         since = time - self._last
-        if time - self._last_sure > RHYTHM_LASTS_S:
-            passed = certainty > UNHERALDED and heartbeat > UNHERALDED
-        elif abs(since / self.interval - 1) < DUE_WITHIN:
-            passed = True
-        else:
-            passed = certainty > USUAL
-        if not passed or since < REFRACTORY_S or time < self._start - 0.02:
-            return None
-        if since < RHYTHM_LASTS_S and certainty > 0:
-            known = self.interval < math.inf
-            ratio = min(max(since / self.interval, 0.8), 1.25)
-            self.interval = self.interval * ratio**0.3 if known else since
-        self._last = time
-        if certainty > SURE:
-            self._last_sure = time
+        running = time - self._last_sure <= RHYTHM_LASTS_S
+        due = running and abs(since / self.interval - 1) < DUE_WITHIN
+        if (certainty < USUAL and not due) or since < REFRACTORY_S:
+            return []
         peak, offset, height = self._peak(centre)
+        peak_time = self._time(peak + offset)
+        if peak_time < self._start + EDGE_S or not height:
+            return []
+        self._last = time
         wave = self._conditioner.smooth[peak - BEFORE : peak + AFTER].copy()
-        time = max(self._time(peak + offset), self._start)
-        return Complex(time, wave, height, certainty, ventricular, artefact)
+        found = Complex(peak_time, wave, height, certainty, ventricular, artefact)
+        if running:
+            if certainty > SURE:
+                self._last_sure = time
+            if certainty > 0:
+                self._follow(since)
+            return [found]
+
+        self._held.append((found, max((certainty + heartbeat) / 2 - CHANCE, 0)))
+        if sum(share for _, share in self._held) <= PROOF:
+            return []
+        held, self._held, self._last_sure = self._held, [], time
+        if len(held) > 1:
+            self._follow(since)
+        return [each for each, _ in held]
+
+    def _follow(self, interval: float) -> None:
+        if self.interval == math.inf:
+            self.interval = interval
+        else:
+            self.interval *= min(max(interval / self.interval, 0.8), 1.25) ** 0.3
 
     def _peak(self, centre: int) -> tuple[int, float, float]:
         """The sample of the QRS's main peak, the fraction of a sample beyond, and its height."""

@@ -6,6 +6,7 @@ from edge.signals.ecg.network import STEPS
 # Mean logits over a second. An episode is confirmed by one clear second, and then runs from the
 # first doubtful one: its onset looks like a ventricular run.
 DOUBTFUL, CLEAR = -1.7, 0.3
+RUN_S = 2  # of a racing ventricular run count too, if it turns into fibrillation
 LAPSES = 1  # seconds without it that an episode outlasts, unless sure beats show that it is over
 
 
@@ -25,6 +26,8 @@ class Fibrillation:
         elif self._confirmed and self._lapses < LAPSES and len(scan.complexes) < 2:
             self._seconds += 1
             self._lapses += 1
+        elif len(scan.complexes) >= 3 and all(each.ventricular > 0 for each in scan.complexes):
+            self._seconds, self._confirmed = min(self._seconds + 1, RUN_S), False
         else:
             onset = max(scan.fibrillation[-3:]) > DOUBTFUL
             self._seconds = sum(x > DOUBTFUL for x in scan.fibrillation) / STEPS if onset else 0.0

@@ -1,13 +1,14 @@
 """Heart rate as bedside monitors average it."""
 
 from collections import deque
-from itertools import islice
+from itertools import takewhile
 
 from edge.signals.ecg.findings import Beat
 
 INTERVALS, FEW_INTERVALS = 12, 4
-SLOW_INTERVAL_S = 1.2  # three of these in a row shorten the average
-LONGEST_AVERAGE_S = 8.0  # so that a step past any limit shows within ten seconds
+LONGEST_AVERAGE_S = 7.0
+# Intervals this alike for this long, and unlike those before, are a new rate: the rest is dropped.
+STEADY, STEADY_S = 0.1, 3.5
 STALE_S = 4.0
 LOWEST, HIGHEST = 15, 300
 TRUSTED_OF = 8  # the latest beats, of which most must be trusted
@@ -40,9 +41,11 @@ class HeartRate:
         intervals = list(self._intervals)
         if not intervals:
             return None
-        if min(islice(intervals, 3)) > SLOW_INTERVAL_S:
-            del intervals[FEW_INTERVALS:]
-        while sum(intervals) > LONGEST_AVERAGE_S and len(intervals) >= FEW_INTERVALS + 2:
+        newest = intervals[0]
+        steady = list(takewhile(lambda each: abs(each / newest - 1) < STEADY, intervals))
+        if len(steady) > 1 and sum(steady) >= STEADY_S:
+            intervals = steady
+        while sum(intervals) > LONGEST_AVERAGE_S and len(intervals) >= FEW_INTERVALS:
             del intervals[-2:]  # in pairs, or bigeminy would make the rate swing
         rate = 60 * len(intervals) / sum(intervals)
         return rate if LOWEST <= rate <= HIGHEST else None

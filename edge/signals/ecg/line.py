@@ -1,6 +1,7 @@
 """Tells a quiet line, which may be asystole, from one on which beats could hide."""
 
 import math
+from collections import deque
 
 import numpy as np
 
@@ -13,21 +14,26 @@ from sensors.blocks import Samples
 ARTEFACT_RMS = 0.1
 HUM_STEP = 0.4  # RMS change from one raw sample to the next: hum as tall as the QRS
 RAIL_DISTANCE = 1.3  # from the baseline
+# Where no QRS was ever seen the electrodes are in doubt, and only a line this still is quiet.
+STILL_MV, STILL_S = 0.15, 8
 
 
 class Line:
+    """Outlasts an interruption, so that a heart which stops during one is still noticed."""
+
     def __init__(self) -> None:
+        self._height: float | None = None
         self._baseline = 0.0  # these two as they were when beats were last seen
         self._hum = 0.0
         self._rms = self._last_hum = 0.0
+        self._extremes: deque[float] = deque(maxlen=2 * STILL_S)
         self.noisy = False
         self.trouble = "no_beats"  # why there may be no heart rate
 
     def step(
         self, trace: Trace, samples: Samples, scan: Scan, found: list[Found], height: float | None
     ) -> None:
-        if height is None and trace.unit == "mV":
-            height = 1.0
+        self._height = height = height or self._height
         changes = np.subtract(samples[1:], samples[:-1], dtype=float)
         hum = math.sqrt(changes.dot(changes) / len(changes))
         # The network's verdict lags, so it may be about either of the last two seconds.
@@ -36,14 +42,21 @@ class Line:
         if found and found[0].typical:
             self._baseline = found[0].complex.wave.item(0)
             self._hum = min(hum, previous_hum)
-        far = height is not None and abs(samples[-1] - self._baseline) > RAIL_DISTANCE * height
+        if height:
+            restless = rms > ARTEFACT_RMS * height
+        elif trace.unit == "mV":
+            self._extremes.extend((samples.min(), samples.max()))
+            height, restless = 1.0, max(self._extremes) - min(self._extremes) > STILL_MV
+        else:
+            restless = True
         humming = hum > max(HUM_STEP * height if height else 10 * rms, 2 * self._hum)
+        railed = not hum and height and abs(samples[-1] - self._baseline) > RAIL_DISTANCE * height
         self.noisy = True
-        if trace.fault == "saturated" or (far and not hum):
+        if trace.fault == "saturated" or railed:
             self.trouble = "saturated"
         elif not hum:
             self.noisy, self.trouble = False, "flat"
-        elif humming or (scan.artefact > 0 and rms > ARTEFACT_RMS * (height or 0)):
+        elif humming or (restless and scan.artefact > 0):
             self.trouble = "poor_signal"
         else:
             self.noisy, self.trouble = False, "no_beats"

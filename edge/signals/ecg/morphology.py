@@ -6,25 +6,28 @@ from typing import Literal
 
 import numpy as np
 
-from edge.signals.ecg.conditioning import QRS_HALF, Wave, template_filters
+from edge.signals.ecg.conditioning import QRS_HALF, Wave, detrending, template_filters
 from edge.signals.ecg.detector import BEFORE, Complex
 
 FAMILIES = 12
 ALIKE = 0.9  # correlation within a family
+AVERAGED = 16  # beats that make a family's mean; after that, every fourth one updates its shape
 MEMORY = 200  # beats over which a family's share fades
+ELECT_EVERY = 16
+# A beat is judged by the network's logit for it, and for the beats that looked like it.
+FAMILY_SAY = 0.45
+VENTRICULAR_FROM = -0.7
+RACING_INTERVAL_S = 0.6
+
 _QRS = slice(BEFORE - QRS_HALF, BEFORE + QRS_HALF + 1)
 _SHAPE = slice(BEFORE - QRS_HALF, BEFORE + 18)
-_LINE = np.vander(np.arange(_SHAPE.stop - _SHAPE.start), 2)
-_DETREND = np.eye(len(_LINE)) - _LINE @ np.linalg.pinv(_LINE)
-DUMP = None
+_DETREND = detrending(_SHAPE.stop - _SHAPE.start)
 
 
 @dataclass(slots=True)
 class _Family:
     qrs: Wave
-    height: float
     ventricular: float = 0.0  # the network's mean logit
-    earliness: float = 0.0
     members: int = 0
     weight: float = 0.0
 
@@ -35,100 +38,76 @@ class Morphology:
         self._shapes = np.zeros((FAMILIES, len(_DETREND)))  # each of unit length
         self._usual: int | None = None
         self._seen = 0
-        self._normal_interval = math.nan
         self._after_ventricular = False
         self.template: tuple[float, Wave] | None = None
-        self.height: float | None = None  # of the usual QRS
+        self.height: float | None = None  # of a QRS that is not ventricular
 
     def label(self, found: Complex, interval: float | None) -> tuple[Literal["N", "V", "Q"], bool]:
         """The beat's label, and whether it is a clean one of the usual shape."""
         shape = _DETREND.dot(found.wave[_SHAPE])
-        shape /= math.sqrt(shape.dot(shape)) or 1.0
-        likeness = self._shapes.dot(shape).tolist()
-        clean = found.artefact < 0 and found.certainty > 0
-        earliness = 0.0
-        if interval and self._normal_interval > 0:
-            earliness = min(max(1 - interval / self._normal_interval, -0.3), 0.5)
-        nearest = likeness.index(max(likeness))
-        usual_likeness = 0.0 if self._usual is None else likeness[self._usual]
-        if usual_likeness > ALIKE and usual_likeness > likeness[nearest] - 0.02:
-            nearest = self._usual
-        family = None
-        if likeness[nearest] > ALIKE:
-            family = self._families[nearest]
-        elif clean:
-            nearest = self._found_family(found, shape)
-            family = self._families[nearest]
-        if family and clean:
-            family.members += 1
-            pace = 1 / min(family.members, 16)
-            family.qrs += pace * (found.wave[_QRS] - family.qrs)
-            family.height += pace * (found.height - family.height)
-            family.ventricular += pace * (found.ventricular - family.ventricular)
-            family.earliness += pace * (earliness - family.earliness)
-            mean = self._shapes[nearest] + pace * (shape - self._shapes[nearest])
-            self._shapes[nearest] = mean / (math.sqrt(mean.dot(mean)) or 1.0)
+        length = math.sqrt(shape.dot(shape)) or 1.0
+        matches = self._shapes.dot(shape).tolist()
+        best = max(matches)
+        usual_likeness = 0.0 if self._usual is None else matches[self._usual] / length
+        index = matches.index(best) if best > ALIKE * length else None
+        if usual_likeness > max(ALIKE, best / length - 0.02):
+            index = self._usual
+        clean = found.artefact < 0 < found.certainty
+        if clean:
+            index = self._join(index, found, shape, length)
 
-        usual = None if self._usual is None else self._families[self._usual]
         score = found.ventricular
-        if DUMP is not None:
-            DUMP.append(
-                (
-                    found.time,
-                    found.ventricular,
-                    family.ventricular if family else found.ventricular,
-                    usual.ventricular if usual else 0,
-                    usual_likeness,
-                    family is usual,
-                    earliness,
-                    family.earliness if family else earliness,
-                    found.artefact,
-                    found.certainty,
-                    math.log((found.height + 1e-9) / usual.height) if usual else 0,
-                    family.members if family else 0,
-                    self._after_ventricular,
-                    family.weight / sum(f.weight + 1e-9 for f in self._families) if family else 0,
-                )
-            )
-        ventricular = score > 0
-        if family and clean:
-            # A fast run must not become the usual shape, however long it lasts.
-            racing = ventricular and self._after_ventricular and (interval or 1) < 0.6
-            family.weight += 0.0 if racing and usual else 1.0
-            self._seen += 1
-            if self._seen < 16 or self._seen % 8 == 0:
-                self._elect()
-        if interval and not ventricular and not self._after_ventricular:
-            known = self._normal_interval > 0
-            self._normal_interval += 0.15 * (interval - self._normal_interval)
-            if not known:
-                self._normal_interval = interval
+        if index is not None:
+            score += FAMILY_SAY * (self._families[index].ventricular - score)
+        ventricular, after_ventricular = score > VENTRICULAR_FROM, self._after_ventricular
         self._after_ventricular = ventricular
-        if not clean and usual_likeness < 0.8 and found.artefact > 1:
+        typical = clean and index == self._usual and not ventricular
+        if clean and not ventricular:
+            height = self.height or found.height
+            self.height = height * min(max(found.height / height, 0.5), 2) ** (1 / AVERAGED)
+        if clean and index is not None:
+            # A fast run must not become the usual shape, however long it lasts.
+            racing = ventricular and after_ventricular and (interval or 1) < RACING_INTERVAL_S
+            if not racing or self._usual is None:
+                self._vote(self._families[index])
+        if found.artefact > 1 and usual_likeness < 0.8 and score < 2:
             return "Q", False
-        return "V" if ventricular else "N", clean and family is usual and not ventricular
+        return "V" if ventricular else "N", typical
 
-    def _found_family(self, found: Complex, shape: Wave) -> int:
-        family = _Family(found.wave[_QRS].copy(), found.height)
-        if len(self._families) < FAMILIES:
+    def _join(self, index: int | None, found: Complex, shape: Wave, length: float) -> int:
+        """Add the beat to this family or, with none, to a new one."""
+        if index is None:
             index = len(self._families)
-            self._families.append(family)
-        else:
-            spare = (i for i in range(FAMILIES) if i != self._usual)
-            index = min(spare, key=lambda i: self._families[i].weight)
-            self._families[index] = family
-        self._shapes[index] = shape
+            if index == FAMILIES:
+                spare = (i for i in range(FAMILIES) if i != self._usual)
+                index = min(spare, key=lambda i: self._families[i].weight)
+            self._families[index : index + 1] = [_Family(found.wave[_QRS].copy())]
+        family = self._families[index]
+        family.members += 1
+        pace = 1 / min(family.members, AVERAGED)
+        family.ventricular += pace * (found.ventricular - family.ventricular)
+        if family.members <= AVERAGED or family.members % 4 == 0:
+            pace = 1 / min(family.members, AVERAGED / 2)
+            family.qrs += pace * (found.wave[_QRS] - family.qrs)
+            mean = (1 - pace) * self._shapes[index] + pace / length * shape
+            self._shapes[index] = mean / (math.sqrt(mean.dot(mean)) or 1.0)
         return index
 
-    def _elect(self) -> None:
+    def _vote(self, family: _Family) -> None:
         """The usual shape is the commonest, unless a fairly common one is far less ventricular."""
-        for family in self._families:
-            family.weight *= 1 - 8 / MEMORY
+        family.weight += 1
+        self._seen += 1
+        if self._seen % ELECT_EVERY == 0:
+            for each in self._families:
+                each.weight *= 1 - ELECT_EVERY / MEMORY
+        elif self._seen > ELECT_EVERY:
+            return
         votes = [
-            f.weight * (0.25 if f.ventricular > 0 else 1.0) * (f.members >= 3)
-            for f in self._families
+            each.weight * (each.members >= 3)
+            if each.ventricular < 0
+            else each.weight * (each.members >= 8) / 4
+            for each in self._families
         ]
         if max(votes) > 0:
             self._usual = votes.index(max(votes))
-            usual = self._families[self._usual]
-            self.template, self.height = template_filters(usual.qrs), usual.height
+            self.template = template_filters(self._families[self._usual].qrs)
