@@ -57,7 +57,7 @@ class Loop:
             self._deliver(self.monitor.finish())
 
     def _turn(self, tick: Tick | None) -> None:
-        self.monitor.restore(self.writer.poll())
+        self.monitor.restore(self.writer.poll(self.monitor.close_stay))
         self.monitor.report("disk_full", self.writer.fault)
         self.monitor.report("buzzer_failed", self.buzzer.error)
         self.model.tend()

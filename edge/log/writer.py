@@ -5,7 +5,7 @@ import shutil
 import sqlite3
 import threading
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, Self
@@ -124,11 +124,17 @@ class Writer:
                 self._due = True
                 self._changed.notify_all()
 
-    def poll(self) -> list[Entry]:
-        """What the monitor has yet to learn from the log. An Admission takes effect here."""
+    def poll(self, close_stay: Callable[[], list[Entry]] = list) -> list[Entry]:
+        """What the monitor has yet to learn from the log.
+
+        An Admission takes effect here, after the last entries that `close_stay` gives of the
+        person who leaves.
+        """
         entries = []
         with self._changed:
             news, self._news = self._news, []
+            if any(isinstance(entry, Admission) for _, entry in news):
+                self.add(close_stay())
             for person, entry in news:
                 if isinstance(entry, Admission):
                     self._switch_to(person)

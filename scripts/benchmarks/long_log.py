@@ -110,6 +110,7 @@ def main() -> None:
             for days in (1, 7):
                 export = ["export", "--format", kind, "--include-simulated", "--from", last(days)]
                 cardioedge(f"export {kind}, {days} days", *export, "--out", out / "a.csv", out=out)
+        cardioedge("report, 7 days", "report", "--out", out / "week.html", out=out)
         measure("api.read_log, 7 days", "-c", FRAME, path, last(7))
         fast = ["--speed", "max", "--duration", 1, "--broker", "off"]
         cardioedge("start, monitor a second, stop", "run", "--simulate", *fast)

@@ -64,6 +64,16 @@ def test_a_running_daemon_hears_of_commands_and_switches_when_it_does(path):
     assert [len(stored(path, Vitals, person=p)) for p in ("_first", "P2")] == [12, 2]
 
 
+def test_a_leaving_persons_last_entries_are_theirs(tmp_path):
+    path, last = tmp_path / "other.db", Event(5, "fall", "ended", "high")
+    with Writer(path, "simulated") as writer:
+        assert writer.poll(lambda: [last]) == []
+        with Log.open(path, write=True) as log:
+            append(log, [Admission(0, "P2"), Admission(0, "P3")])
+        wait_for(lambda: writer.poll(lambda: [last]))
+    assert query(path, "SELECT person FROM entries WHERE kind = 'event'") == [("_first",)]
+
+
 def test_a_returning_person_gets_their_values_back_but_no_old_alarm(path):
     with Writer(path, "simulated") as writer:
         writer.add([Admission(1, "P1"), Value(1, "age", 60), Event(1, "fall", "raised", "high")])
