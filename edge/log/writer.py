@@ -12,7 +12,7 @@ from typing import BinaryIO, Self
 
 import msgspec
 
-from edge.entries import Admission, Entry, Mode, Setting, Value
+from edge.entries import Admission, Entry, Event, Mode, Setting, Value
 from edge.errors import UserError
 from edge.log.backlog import Backlog
 from edge.log.clock import Clock, random_boot
@@ -61,6 +61,7 @@ class Writer:
         self._changed = threading.Condition()  # guards the members of this paragraph
         self._person = UNKNOWN
         self._state: dict[str, Value | Setting] = {}  # for a new file, if this one is damaged
+        self._event_times: dict[str, float] = {}  # each alarm's latest
         self._frames: list[Frame] = []
         self._backlog = Backlog(BACKLOG_BYTES)
         self._news: list[News] = []
@@ -115,7 +116,7 @@ class Writer:
             for entry in entries:
                 if isinstance(entry, Admission):
                     self._switch_to(entry.person or new_stretch())
-                self._queue(entry)
+                self._queue(self._in_order(entry) if isinstance(entry, Event) else entry)
                 self._due |= kind_of(type(entry)) not in ROUTINE
             if len(self._frames) >= BATCH_S:
                 self._pack()
@@ -161,6 +162,12 @@ class Writer:
         self._pack()
         self._person = person
         self._state = {key: entry for key, entry in self._state.items() if is_the_devices(entry)}
+
+    def _in_order(self, event: Event) -> Event:
+        """After a stall the monitor's clock steps back, but no alarm may end before it began."""
+        latest = max(event.time, self._event_times.get(event.alarm, event.time))
+        self._event_times[event.alarm] = latest
+        return msgspec.structs.replace(event, time=latest)
 
     def _remember(self, entry: Entry) -> None:
         if isinstance(entry, Value | Setting):

@@ -66,3 +66,12 @@ def test_a_strip_is_placed_around_the_alarms_start(log):
     [ecg] = strip(log, past_alarms(log, 3600, 10)[1].id).blocks
     onset = round(-ecg.start * ecg.rate)
     assert ecg.samples[onset:][:250] == pytest.approx(frame(61).traces["ecg"].samples, abs=0.002)
+
+
+def test_a_stall_ends_though_the_monitors_clock_steps_back(tmp_path):
+    with Writer(tmp_path / "bed.db", "simulated", clock=FakeClock()) as writer:
+        writer.add([Event(145.5, "pipeline_stalled", "raised", "high")])
+        writer.add([Event(145, "pipeline_stalled", "ended", "high")])
+    with Log.open(tmp_path / "bed.db") as log:
+        [stall] = past_alarms(log, 3600, 10)
+    assert stall.start == stall.end == NOON + 145.5
