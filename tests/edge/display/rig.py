@@ -24,7 +24,9 @@ QUIET = (
     "--disable-sync",
     "--no-first-run",
     "--disable-quic",
+    "--disable-gpu",  # there is none, and emulating one is slow
 )
+AUTOPLAY = "--autoplay-policy=no-user-gesture-required"
 TOUCH_SCREEN = {"width": 800, "height": 480}
 
 
@@ -109,7 +111,7 @@ class Crowd(threading.Thread):
 
     def __init__(self, connection, seconds):
         super().__init__()
-        self.connection, self.seconds = connection, seconds
+        self.connection, self.seconds, self.status = connection, seconds, status()
         self._stopping = threading.Event()
 
     def run(self):
@@ -121,7 +123,7 @@ class Crowd(threading.Thread):
                 alarms = payloads.alarms_message(second.alarms, "simulated", "boot", tick)
                 self.send(device, topics.ALARMS, alarms)
                 if tick % 5 == 0:
-                    self.send(device, topics.STATUS, status())
+                    self.send(device, topics.STATUS, self.status)
             tick += 1
 
     def send(self, device, topic, message):

@@ -12,7 +12,7 @@ const OPTIONAL = ["glucose", "st_level", "posture"];
 
 function whyNoTrace(reading) {
   if (reading.derived_from) return "No airflow sensor";
-  return reading.reason ? reasonText(reading.reason) : "";
+  return reading.reason ? reasonText(reading.reason) : "No waveform";
 }
 
 export function monitorView(home) {
