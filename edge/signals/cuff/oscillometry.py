@@ -14,20 +14,21 @@ from edge.signals.pulse.upstrokes import likeness
 from edge.signals.window import Floats, bell, median
 
 RATE = 50
-SYSTOLIC_SHARE, DIASTOLIC_SHARE = 0.52, 0.66
-SMOOTHING = 1.5  # samples
+SYSTOLIC_SHARE, DIASTOLIC_SHARE = 0.48, 0.65
+SMOOTHING = 3.0  # samples
 SHORTEST_BEAT, LONGEST_BEAT = int(0.3 * RATE), 2 * RATE  # samples
 SHAPE = np.arange(-10, 16)  # samples around an upstroke
 ENVELOPE_MMHG, GRID_MMHG = 5.0, 0.25
 
 FAINTEST_MMHG, TALLEST_MMHG = 0.1, 8.0
-ALIKE, UNLIKE = 0.75, 0.45  # correlation with the other pulses
+ALIKE = 0.75  # correlation with the other pulses
 FEWEST_BEATS = 5  # from systolic to diastolic
 FASTEST_MMHG_PER_S = 8.0
 NARROWEST_MMHG, WIDEST_MMHG = 15.0, 130.0
-# Movement: a pulse this far off the envelope, as a share of its top, or a jolt of the pressure.
-STRAY_SHARE = 0.5
-JOLT_MMHG = 1.5
+# Movement: the worst pulse's distance from the envelope, as a share of its top, plus the worst
+# pulse's unlikeness to the others. A still arm gives 0.2 to 0.4.
+DISTURBANCE = 0.58
+JOLT_MMHG = 1.3
 SECOND_HUMP_SHARE = 0.85
 
 
@@ -74,16 +75,14 @@ def measure(pressure: Floats) -> BloodPressure | str:
         return "cuff_cut_short"
     if not len(above):
         return "cuff_too_low"
-    speed = (used.pressures[0] - used.pressures[-1]) / (used.times[-1] - used.times[0])
-    if speed > FASTEST_MMHG_PER_S or len(used.times) < FEWEST_BEATS + 2:
-        return "cuff_too_fast"
     strays = abs(used.heights - np.interp(used.pressures, grid, envelope))
+    disturbed = strays.max() / top + 1 - alike.min() > DISTURBANCE
+    speed = (used.pressures[0] - used.pressures[-1]) / (used.times[-1] - used.times[0])
+    few = len(used.times) < FEWEST_BEATS + 2
+    if speed > FASTEST_MMHG_PER_S or (few and not disturbed):
+        return "cuff_too_fast"
     outside = envelope[(grid > systolic) | (grid < diastolic)].max(initial=0)
-    if (
-        strays.max() > STRAY_SHARE * top
-        or alike.min() < UNLIKE
-        or outside > SECOND_HUMP_SHARE * top
-    ):
+    if disturbed or outside > SECOND_HUMP_SHARE * top:
         return "cuff_moved"
     if not NARROWEST_MMHG <= systolic - diastolic <= WIDEST_MMHG:
         return "implausible"

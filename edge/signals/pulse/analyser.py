@@ -70,10 +70,12 @@ class Pulse:
             self._red.push(self._blood_volume(red))
 
         since, self._searched = self._searched, frame.time - (self._wave.delay + AFTER + 1) / RATE
-        pulses = None if reason else find_upstrokes(self._wave.values)
+        pulses = None if reason else self._vetted(find_upstrokes(self._wave.values))
         good = pulses is not None and is_beating(pulses)
-        if not (good or reason) and (resumed := self._known.resumed(self._wave.values, frame.time)):
-            pulses, good = resumed, is_beating(resumed)
+        if not (good or reason):
+            resumed = self._vetted(self._known.resumed(self._wave.values, frame.time))
+            if resumed and is_beating(resumed):
+                pulses, good = resumed, True
         if pulses and self._believable(pulses, motion):
             findings = self._measure(pulses, good, frame.time, since, red, motion.moving)
         else:
@@ -104,15 +106,21 @@ class Pulse:
         clean = pulses.times[pulses.clean]
         if len(clean) < 3 or pulses.searched_s - clean[-1] > LONGEST_INTERVAL_S:
             return False
-        height = median(pulses.heights)
-        # Smoothing rounds a loose contact's clicks into pulses, and leaves a ripple of any hum.
+        return self._source == "pleth" or median(pulses.heights) > FAINTEST_LIGHT_PULSE
+
+    def _vetted(self, pulses: Upstrokes | None) -> Upstrokes | None:
+        """Smoothing rounds a loose contact's clicks into pulses, and leaves a ripple of any hum."""
+        if pulses is None:
+            return None
         raw = self._raw[pulses.at[:, None] + SPAN]
         steps = abs(raw[:, 1:] - raw[:, :-1])
         usual = steps.sum(axis=1) / len(SPAN)
-        abruptness = median((steps.max(axis=1) - 3 * usual) / pulses.heights)
-        if abruptness > ABRUPT_SHARE or height < HUM_SHARE * median(usual):
-            return False
-        return self._source == "pleth" or height > FAINTEST_LIGHT_PULSE
+        smooth = steps.max(axis=1) - 3 * usual < ABRUPT_SHARE * pulses.heights
+        real = smooth & (pulses.heights > HUM_SHARE * usual)
+        if real.all():
+            return pulses
+        quality = pulses.quality if real.mean() > 0.5 else 0.0
+        return pulses._replace(clean=pulses.clean & real, sure=pulses.sure & real, quality=quality)
 
     def _why_none(self, pulses: Upstrokes | None, trace: Trace, motion: MotionFindings) -> str:
         highest = trace.samples.max()
