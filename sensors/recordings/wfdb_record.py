@@ -82,7 +82,8 @@ def open_wfdb(
             )
             yield Tick(stop / header.fs, tuple(blocks))
 
-    return Recording(signals, picks, length / header.fs, length / header.fs, chunks, notes)
+    gaps = sum(part.n_frames for part in getattr(header, "segments", ()) if part.name == "~")
+    return Recording(signals, picks, length / header.fs, (length - gaps) / header.fs, chunks, notes)
 
 
 def _signals(header: Any) -> list[Signal]:

@@ -133,6 +133,9 @@ def test_wfdb_segments_are_joined_with_their_gaps(tmp_path):
     (tmp_path / "m.hea").write_text("m/4 2 250 5500\nlayout 0\na 2500\n~ 500\nb 2500\n")
     expected = np.concatenate((VALUES, np.full(500, np.nan), VALUES))
     np.testing.assert_allclose(samples(blocks_of(tmp_path / "m")["ecg"]), expected, atol=1e-3)
+    (tmp_path / "m.hea").write_text("m/4 2 250 500005000\nlayout 0\na 2500\n~ 500000000\nb 2500\n")
+    with pytest.raises(SensorsError, match="holds only 20 s"):
+        open_recording(tmp_path / "m")
 
 
 def test_a_missing_wfdb_signal_file_is_named(tmp_path):
@@ -181,7 +184,7 @@ def test_only_our_own_edf_marks_faults_and_lost_samples(tmp_path, equipment):
 
 @settings(max_examples=150)
 @given(
-    st.sampled_from([write_wfdb, write_edf]),
+    st.sampled_from([write_wfdb, write_edf, write_matlab]),
     st.lists(st.tuples(st.floats(0, 0.999), st.sampled_from(b"0129 -.x\n\0\xff")), max_size=6),
 )
 def test_a_damaged_header_is_read_or_refused(tmp_path_factory, write, changes):
