@@ -19,7 +19,7 @@ soon() { check "$1" "$2" 90; }
 says() { local wanted=$1; shift; { "$@" 2>&1 || true; } | tee /dev/stderr | grep -e "$wanted"; }
 fingerprint() { find /etc/cardioedge /etc/mosquitto /boot/firmware -type f | sort | xargs sha256sum; }
 login() { sed -n "s/^$1 = \"\(.*\)\"/\1/p" /etc/cardioedge/cardioedge.toml; }
-hear() { mosquitto_sub -u "$(login username)" -P "$(login password)" -C 1 -W 5 -t "cardioedge/bed1/$1"; }
+hear() { mosquitto_sub -h 127.0.0.1 -u "$(login username)" -P "$(login password)" -C 1 -W 5 -t "cardioedge/bed1/$1"; }
 page() { python3 -c 'import urllib.request as u; u.urlopen("http://127.0.0.1:8080/")'; }
 pid() { systemctl show --value -p MainPID cardioedge; }
 
@@ -51,7 +51,7 @@ with_network() {
 booted() {
     soon "the services start at boot" 'systemctl is-active cardioedge && page'
     soon "the monitor publishes with its login" 'hear vitals'
-    check "the broker refuses others" 'says "not authorised" mosquitto_sub -t "#" -W 2'
+    check "the broker refuses others" 'says "not authorised" mosquitto_sub -h 127.0.0.1 -t "#" -W 2'
     check "the settings are private" '! runuser -u nobody cat /etc/cardioedge/cardioedge.toml'
     check "the display cannot read recordings" '! runuser -u cardioedge-display ls /var/lib/cardioedge'
     check "no training library came along" '! /opt/cardioedge/current/bin/python -c "import sklearn"'
