@@ -112,7 +112,7 @@ class Admission(Entry, frozen=True, tag="admission"):
     person: str | None
 
 
-class Input(msgspec.Struct, frozen=True):
+class Input(msgspec.Struct, frozen=True, omit_defaults=True):
     """One of the 12 features as it was scored."""
 
     value: float | None

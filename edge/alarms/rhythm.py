@@ -139,7 +139,7 @@ class RhythmRules:
 def _fast(found: Findings, recent: Recent, limit: float) -> Verdict:
     rate = recent.fastest(TACHYCARDIA_BEATS - 1)
     if rate is None:
-        return UNKNOWN
+        return None if (found.ecg.heart_rate.value or limit) < limit else UNKNOWN
     if rate > NEARLY * limit:
         rate = max(rate, recent.fastest(SHOWN_INTERVALS) or 0)
     return (

@@ -32,6 +32,7 @@ class Loop:
     link: DeviceLink
     model: ModelProcess
     buzzer: Buzzer
+    paced: bool  # ticks are due by the clock, so their absence is a stall
     stop_requested: bool = False
 
     def __post_init__(self) -> None:
@@ -64,7 +65,7 @@ class Loop:
         now = time.monotonic()
         if tick:
             self._advance(tick, now)
-        elif now >= self._stall_at:
+        elif self.paced and now >= self._stall_at:
             self._stall(now)
         if self._started:  # commands need the monitor's clock
             self.link.apply_commands(self._apply)

@@ -18,7 +18,7 @@ Stored = Mapping[str, float | str]
 @dataclass(frozen=True)
 class Run:
     mode: Mode
-    real_time: bool
+    speed: float | None  # times real time; None is as fast as it goes
     open_source: Callable[[Stored], Source]  # takes the `device.*` settings that the log holds
 
 
@@ -28,7 +28,7 @@ def live(settings: SensorSettings, duration: float | None) -> Run:
     def open_source(stored: Stored) -> Source:
         return Restarting(lambda left: start_live(settings, left, stored), duration)
 
-    return Run("live", True, open_source)
+    return Run("live", 1, open_source)
 
 
 def simulated(
@@ -43,9 +43,9 @@ def simulated(
             lambda left: start_simulated(settings, script, speed, left, stored), duration
         )
 
-    return Run("simulated", speed == 1, open_source)
+    return Run("simulated", speed, open_source)
 
 
 def replayed(recording: "Recording", speed: float | None, duration: float | None) -> Run:
-    tick_s = 0.2 if speed == 1 else 1.0
-    return Run("replay", speed == 1, lambda _: Paced(recording.ticks(tick_s), speed, duration))
+    tick_s = 0.2 if speed and speed <= 1 else 1.0
+    return Run("replay", speed, lambda _: Paced(recording.ticks(tick_s), speed, duration))

@@ -8,15 +8,13 @@ from edge.daemon.buzzer import Buzzer
 from edge.daemon.loop import Loop
 from edge.daemon.runs import Run
 from edge.daemon.scoring import ModelProcess
-from edge.entries import Setting
-from edge.hardware_checks import CUFF_CHECKED_MMHG
+from edge.hardware_checks import SIMULATED_CUFF_CHECK
 from edge.log.kinds import TEMPERATURE_SITE
 from edge.log.writer import Writer
 from edge.monitor import Monitor
 from edge.mqtt.link import DeviceLink
 from edge.settings import Settings
 
-SIMULATED_CUFF_CHECK = Setting(0, CUFF_CHECKED_MMHG, 300)
 logger = logging.getLogger(__name__)
 
 
@@ -42,7 +40,7 @@ def run_daemon(settings: Settings, run: Run) -> None:
         writer = inner.enter_context(Writer(path, run.mode, settings.storage, device_settings=site))
         received = None if settings.model else path.with_suffix(".onnx")
         model = ModelProcess(
-            settings.model, path.with_suffix(".model"), not run.real_time, received
+            settings.model, path.with_suffix(".model"), run.speed != 1, received
         )
         inner.callback(model.close)
         monitor = Monitor(settings.signals, model)
@@ -62,7 +60,7 @@ def run_daemon(settings: Settings, run: Run) -> None:
             )
         )
         buzzer = inner.enter_context(closing(Buzzer(settings.buzzer)))
-        loop = Loop(source, monitor, writer, link, model, buzzer)
+        loop = Loop(source, monitor, writer, link, model, buzzer, paced=run.speed is not None)
         loop.stop_requested |= bool(signals)
         logger.info("Monitoring as %s (%s), recording to %s", device, run.mode, path)
         loop.run()

@@ -101,7 +101,7 @@ class AlarmsMessage(Message, frozen=True, kw_only=True):
     sound_test: bool
 
 
-class TimedInput(Input, frozen=True):
+class TimedInput(Input, frozen=True, omit_defaults=False):
     time: datetime | None = None  # when the value was taken
 
 
