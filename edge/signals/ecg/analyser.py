@@ -94,8 +94,8 @@ class _Stretch:
         searched = time - LAG_S
         rate = None if fibrillation_s or trace.fault else self._rate.at(searched, moving)
         reason = "fibrillation" if fibrillation_s else self._reason(time, lost, moving)
-        cleanness = 1 / (1 + math.exp(min(scan.artefact, 20))) if rate else 0.0
-        self._quality += 0.4 * (cleanness - self._quality)
+        cleanness = 1 / (1 + math.exp(min(scan.artefact, 20)))
+        self._quality = 0.6 * self._quality + 0.4 * cleanness if rate else 0.0
         quality = min(self._quality, MOVING_QUALITY) if moving else self._quality
         beats = tuple(each.beat for each in found)
         atrial = self._atria.at(time) if rate else None

@@ -16,9 +16,11 @@ from edge.signals.ecg.detector import BEFORE
 WINDOW_S = 30
 FEWEST_INTERVALS, FEWEST_P_WAVES = 8, 5
 MOST_DOUBTFUL = 0.4  # of the beats
+LONGEST_PATTERN = 4  # beats
 LARGEST_CHANGE = 0.15  # between intervals; a larger one, as around an early beat, counts no more
 # Log odds to pass. Finding it under way is likelier than seeing it begin.
-UNDER_WAY, BEGUN, GOING_ON = -1.0, 1.0, -1.5
+UNDER_WAY, BEGUN, GOING_ON = -1.3, 1.0, -1.0
+CLEAR_P_WAVE = 0.7  # a likeness that rules it out, however uneven the beats
 EVERY_S = 5  # once a whole window has been judged
 
 _P_WAVE = slice(BEFORE - round(0.26 * RATE), BEFORE - round(0.06 * RATE))
@@ -32,7 +34,7 @@ class Evidence(NamedTuple):
     """What scripts/signal_models/train_atrial.py weighs. All but the last are logarithms."""
 
     unevenness: float  # the mean change from one interval to the next
-    disorder: float  # the change that is left when patterns of two or three beats are allowed for
+    disorder: float  # the change that is left when repeating patterns are allowed for
     interval: float
     p_wave_likeness: float  # the mean correlation between two beats' P waves
 
@@ -71,7 +73,10 @@ class RhythmWindow:
         doubtful = sum(seen.doubtful for seen in self._seen) > MOST_DOUBTFUL * len(self._seen)
         if doubtful or len(logs) < FEWEST_INTERVALS or len(waves) < FEWEST_P_WAVES:
             return None
-        changes = [[abs(a - b) for a, b in zip(logs, logs[n:], strict=False)] for n in (1, 2, 3)]
+        changes = [
+            [abs(a - b) for a, b in zip(logs, logs[lag:], strict=False)]
+            for lag in range(1, min(len(logs) // 3, LONGEST_PATTERN) + 1)
+        ]
         unevenness = sum(min(change, LARGEST_CHANGE) for change in changes[0]) / len(changes[0])
         shapes, count = np.array(waves).dot(_P_SHAPE), len(waves)
         total = (1 / (np.linalg.norm(shapes, axis=1) + 1e-30)).dot(shapes)
@@ -102,6 +107,6 @@ class AtrialFibrillation:
         if found := self.window.evidence():
             evidence, count = found
             odds = float(self._weights.dot((*evidence, 1))) - FEWEST_INTERVALS / count
-            self._verdict = odds > self._needed
+            self._verdict = odds > self._needed and evidence.p_wave_likeness < CLEAR_P_WAVE
             self._needed = GOING_ON if self._verdict else BEGUN if settled else UNDER_WAY
         return self._verdict

@@ -17,7 +17,7 @@ LARGEST_ERROR = 0.04  # standard error of the ST level, as a share of the QRS he
 
 _FINE = 4  # the median beat is interpolated to this many points a sample
 _FINE_RATE = RATE * _FINE
-_ONSET_SLOPE, _END_SLOPE = 0.07, 0.12  # shares of the steepest slope, under which the QRS is over
+_ONSET_SLOPE, _END_SLOPE = 0.04, 0.07  # shares of the steepest slope, under which the QRS is over
 _CALM = round(0.016 * _FINE_RATE)  # for at least this long, unlike the tip of a Q or S wave
 
 

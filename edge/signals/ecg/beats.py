@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edge.signals.ecg.conditioning import FRAME_RATE
-from edge.signals.ecg.detector import EDGE_S, LAG_S, SURE, Complex, Detector, Scan
+from edge.signals.ecg.conditioning import FRAME_RATE, QRS_HALF, RATE
+from edge.signals.ecg.detector import BEFORE, EDGE_S, LAG_S, SURE, Complex, Detector, Scan
 from edge.signals.ecg.findings import Beat, Peek
 from edge.signals.ecg.morphology import Morphology
 from sensors.blocks import Samples
@@ -17,11 +17,12 @@ from sensors.blocks import Samples
 BRIDGED_SAMPLES = 6  # a loss no longer than this cannot hide a QRS
 # Under artefact, an interval this far from the usual one has probably gained or lost a beat.
 PLAUSIBLE = (0.75, 1.35)
-# Until shown otherwise, anything under this share of the usual QRS is a P wave or noise.
-SMALL_SHARE = 0.15
-SMALLEST_MV = 0.08
+# A wave under this share of the usual QRS must be clean, certain and sharp, as a P wave is not.
+SMALL_SHARE = 0.17
+SMALLEST_MV = 0.06
+SHARP_S = 0.026  # its height over its steepest slope
 # With no beat for this long, the lead may have changed: look without the old template.
-TEMPLATE_LASTS_S = 8.0
+TEMPLATE_LASTS_S = 60.0
 UNSEEN_S = 0.1  # a QRS that peaks closer than this to the last sample may be missed
 
 
@@ -70,7 +71,10 @@ class BeatFinder:
         usual = self.morphology.height
         small = usual is not None and found.height < SMALL_SHARE * usual
         small |= self._millivolts and found.height < SMALLEST_MV
-        return not small or (found.certainty > 2 * SURE and found.artefact < 0)
+        if not small:
+            return True
+        steepest = np.abs(np.diff(found.wave[BEFORE - QRS_HALF : BEFORE + QRS_HALF])).max() * RATE
+        return found.certainty > SURE and found.artefact < 0 and found.height < SHARP_S * steepest
 
     def _label(self, found: Complex) -> Found:
         previous, self.last_beat = self.last_beat, found.time

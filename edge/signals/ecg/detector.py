@@ -21,10 +21,11 @@ PEAK_SEARCH_S = (_SEARCH + 0.5) / RATE
 USUAL, DUE = -0.3, -1.6
 DUE_WITHIN = 0.15  # of the usual interval
 SURE = 1.5
-RHYTHM_LASTS_S = 5.0  # after the last sure beat
+RHYTHM_LASTS_S, IN_ARTEFACT_S = 5.0, 2.6  # after the last sure beat
 # With no rhythm running, a QRS is held back until it and those just after it make one likely:
 # their logits' excess over what noise often reaches must add up to PROOF.
-CHANCE, PROOF = 1.8, 1.9
+CHANCE, PROOF = 2.0, 1.7
+RECENT_S, RECENT_PROOF = 30.0, 0.6  # any likely QRS adds this while a lost rhythm may be back
 HELD_S = 2.8
 EDGE_S = 0.07  # a QRS this near either end of the signal is cut, and cannot be told from a jolt
 
@@ -76,24 +77,25 @@ class Detector:
             if max(qrs[index - _CONFIRM : index + _CONFIRM + 1]) == qrs[index]:
                 step = index - 2 * _CONFIRM
                 opinion = [row[step] for row in (logits if step >= 0 else before)]
-                complexes += self._judge(KEPT - RATE + STRIDE * step - network.DELAY, opinion)
+                centre = KEPT - RATE + STRIDE * step - network.DELAY
+                complexes += self._judge(centre, opinion, template is not None)
         return Scan(complexes, max(artefact), fibrillation, self._conditioner.gain.rms)
 
     @property
     def searched_until(self) -> float:
         """Every beat before this time has been given."""
-        searched = self._held[0][0].time if self._held else self.end - LAG_S
-        return max(searched - PEAK_SEARCH_S, self._start)
+        searched = max(self.end - LAG_S - PEAK_SEARCH_S, self._start)
+        return min(searched, self._held[0][0].time) if self._held else searched
 
     def _time(self, sample: float) -> float:
         return self.end - (KEPT - sample + LOW_PASS_DELAY) / RATE
 
-    def _judge(self, centre: int, logits: list[float]) -> list[Complex]:
-        """The beats that this peak of the network's output confirms."""
+    def _judge(self, centre: int, logits: list[float], known: bool) -> list[Complex]:
+        """The beats that this peak of the output confirms. `known` if the usual QRS is."""
         certainty, ventricular, _, artefact, heartbeat = logits
         time = self._time(centre)
         since = time - self._last
-        running = time - self._last_sure <= RHYTHM_LASTS_S
+        running = time - self._last_sure <= (IN_ARTEFACT_S if artefact > 0 else RHYTHM_LASTS_S)
         due = running and abs(since / self.interval - 1) < DUE_WITHIN
         if (certainty < USUAL and not due) or since < REFRACTORY_S:
             return []
@@ -105,13 +107,20 @@ class Detector:
         wave = self._conditioner.smooth[peak - BEFORE : peak + AFTER].copy()
         found = Complex(peak_time, wave, height, certainty, ventricular, artefact)
         if running:
-            if certainty > SURE:
+            if certainty > (0 if due else SURE):
                 self._last_sure = time
             if certainty > 0:
                 self._follow(since)
             return [found]
 
-        self._held.append((found, max((certainty + heartbeat) / 2 - CHANCE, 0)))
+        proof = max((certainty + heartbeat - max(artefact - 1, 0)) / 2 - CHANCE, 0)
+        if known and certainty > SURE and artefact < 0:
+            proof = math.inf
+        elif known and certainty > 0 and time - self._last_sure < RECENT_S:
+            proof += RECENT_PROOF
+        elif certainty > 1:
+            proof += RECENT_PROOF / 2
+        self._held.append((found, proof))
         if sum(share for _, share in self._held) <= PROOF:
             return []
         held, self._held, self._last_sure = self._held, [], time

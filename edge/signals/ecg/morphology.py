@@ -15,8 +15,8 @@ AVERAGED = 16  # beats that make a family's mean; after that, every fourth one u
 MEMORY = 200  # beats over which a family's share fades
 ELECT_EVERY = 16
 # A beat is judged by the network's logit for it, and for the beats that looked like it.
-FAMILY_SAY = 0.45
-VENTRICULAR_FROM = -0.7
+FAMILY_SAY, FAMILY_LIMIT = 0.45, 4.0
+VENTRICULAR_FROM, RUN_FROM = -0.7, -2.0
 RACING_INTERVAL_S = 0.6
 
 _QRS = slice(BEFORE - QRS_HALF, BEFORE + QRS_HALF + 1)
@@ -56,20 +56,22 @@ class Morphology:
         if clean:
             index = self._join(index, found, shape, length)
 
-        score = found.ventricular
+        score, racing = found.ventricular, (interval or 1) < RACING_INTERVAL_S
         if index is not None:
-            score += FAMILY_SAY * (self._families[index].ventricular - score)
-        ventricular, after_ventricular = score > VENTRICULAR_FROM, self._after_ventricular
-        self._after_ventricular = ventricular
+            kin = min(max(self._families[index].ventricular, -FAMILY_LIMIT), FAMILY_LIMIT)
+            score += FAMILY_SAY * (kin - score)
+            if index == self._usual and not racing:
+                score -= max(self._families[index].ventricular + 1, 0)  # however odd it looks
+        in_run = self._after_ventricular and racing
+        run_goes_on = in_run and found.ventricular > (0 if index == self._usual else RUN_FROM)
+        self._after_ventricular = ventricular = score > VENTRICULAR_FROM or run_goes_on
         typical = clean and index == self._usual and not ventricular
         if clean and not ventricular:
             height = self.height or found.height
             self.height = height * min(max(found.height / height, 0.5), 2) ** (1 / AVERAGED)
-        if clean and index is not None:
-            # A fast run must not become the usual shape, however long it lasts.
-            racing = ventricular and after_ventricular and (interval or 1) < RACING_INTERVAL_S
-            if not racing or self._usual is None:
-                self._vote(self._families[index])
+        # A fast run must not become the usual shape, however long it lasts.
+        if clean and index is not None and (not (ventricular and in_run) or self._usual is None):
+            self._vote(self._families[index])
         if found.artefact > 1 and usual_likeness < 0.8 and score < 2:
             return "Q", False
         return "V" if ventricular else "N", typical
