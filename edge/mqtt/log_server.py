@@ -68,7 +68,7 @@ class LogServer:
         self._error: str | None = None
         self._sent = self._collected = self._marked = 0
         self._next_check = self._next_mark = self._next_query = 0.0
-        self._last_fetch = -float("inf")
+        self._expect_fetch_until = 0.0
         self._reconnected = False
         self._close_by: float | None = None
         self._wake = threading.Event()
@@ -81,6 +81,7 @@ class LogServer:
 
     def connected(self) -> None:
         self._reconnected = True
+        self._expect_fetch_until = time.monotonic() + 2 * LINGER_S  # a collector may be there
         self._wake.set()
 
     def ask_entries(self, message: Received) -> None:
@@ -116,7 +117,7 @@ class LogServer:
         self._close_log()
 
     def _collector_is_behind(self) -> bool:
-        listening = self._connection.connected and time.monotonic() - self._last_fetch < CLOSE_S
+        listening = self._connection.connected and time.monotonic() < self._expect_fetch_until
         return listening and self.status is not None and self.status.backlog > 0
 
     def _turn(self) -> bool:
@@ -201,7 +202,7 @@ class LogServer:
         elif request.want and not 1 <= request.want[0] <= min(request.want[1], head):
             error = f"The log holds entries 1 to {head}."
         else:
-            self._last_fetch = time.monotonic()
+            self._expect_fetch_until = time.monotonic() + CLOSE_S
             if request.collected <= head:
                 self._collected = max(self._collected, request.collected)
             if request.want:

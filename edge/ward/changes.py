@@ -15,6 +15,7 @@ from edge.settings import Settings
 from edge.ward.copies import holder, require_copies
 
 FOLLOW = "`cardioedge ward status` lists what is still waiting."
+STILL_WORN = "\nThey were still admitted. If they wear the sensors, it goes on recording, unnamed."
 
 
 def erase(settings: Settings, person: str) -> str:
@@ -24,10 +25,11 @@ def erase(settings: Settings, person: str) -> str:
     Outbox(settings.data_dir).add_erasure(path.stem, person)
     salt = secrets.token_hex(8)
     with Log.open(path, write=True) as log:
+        admitted = log.person == person
         count = erase_everywhere(log, salt, digest(salt, person))
     return (
         f"Erased {count} entries of {person} here. {path.stem} erases its own when the collector "
-        f"next reaches it. {FOLLOW}"
+        f"next reaches it. {FOLLOW}{STILL_WORN if admitted else ''}"
     )
 
 

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import click
 
-from scripts.fault_run import hostile, kills, load, stalls
+from scripts.fault_run import capacity, hostile, kills, load, stalls
 from scripts.fault_run.rig import Outcome
 
-TRIALS = ("kills", "stalls", "hostile", "ward", "long-run", "catch-up", "slow-link")
+TRIALS = ("kills", "stalls", "hostile", "ward", "long-run", "catch-up", "slow-link", "capacity")
 
 
 @click.command()
@@ -26,7 +26,7 @@ TRIALS = ("kills", "stalls", "hostile", "ward", "long-run", "catch-up", "slow-li
     help="Keep the long run's log here, or use the one that is here as the backlog.",
 )
 def main(names: tuple[str, ...], short: bool, seed: int, ward_size: int, day: Path | None) -> None:
-    """Runs the trials named, or all. In full it takes half an hour and 4 GB of disk.
+    """Runs the trials named, or all. In full it needs 4 GB of disk.
 
     \b
     Example:
@@ -44,9 +44,10 @@ def main(names: tuple[str, ...], short: bool, seed: int, ward_size: int, day: Pa
         "long-run": lambda at: load.long_run(at, 0.3 if short else 24, keep_as=backlog),
         "catch-up": lambda at: load.catch_up(at, 2 if short else 20, backlog),
         "slow-link": lambda at: load.slow_link(at, 1 if short else 30, backlog),
+        "capacity": lambda at: capacity.capacity(at, (5,) if short else (200, 1000), 3, backlog),
     }
     chosen = set(names or TRIALS)
-    if chosen & {"catch-up", "slow-link"} and not backlog.exists():
+    if chosen & {"catch-up", "slow-link", "capacity"} and not backlog.exists():
         chosen.add("long-run")
     failed = False
     for name in filter(chosen.__contains__, TRIALS):

@@ -3,7 +3,7 @@
 import json
 import random
 import time
-from collections import Counter, defaultdict
+from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,6 +19,10 @@ WHILE_STARTING = 0.25  # the share of kills that do not wait for their victim to
 UNCOMMITTED_S = 10
 # An alarm every ten seconds, so that kills fall close to them.
 SCENARIO = "".join(f'[[steps]]\nat = {at}\nlasts = 4\nleads = "off"\n' for at in range(3, 600, 10))
+RAISED = (
+    "SELECT count(*) FROM entries WHERE kind = 'event' AND boot = ? "
+    "AND body ->> 'alarm' = ? AND body ->> 'state' = 'raised'"
+)
 FINGERPRINT = "SELECT count(*), total(length(body)), total(length(data)), total(time) FROM entries"
 
 
@@ -27,15 +31,18 @@ class Witness:
 
     def __init__(self) -> None:
         self.sampled: dict[tuple[str, str], float] = {}
-        self.alarms: dict[tuple[str, str], set[tuple[str, int]]] = defaultdict(set)
+        self.raised: Counter[tuple[str, str, str]] = Counter()
+        self._active: dict[tuple[str, str], set[str]] = {}
 
     def hear(self, message: Received) -> None:
         said = json.loads(message.payload)
         boot = (message.topic.split("/")[1], said["boot"])
         if "blocks" in said:
             self.sampled[boot] = said["tick"]
-        for alarm in said.get("active", ()):
-            self.alarms[boot].add((alarm["kind"], round(said["tick"] - alarm["age_s"])))
+        elif said["tick"]:  # before its first second, a boot has no clock to log by
+            active = {alarm["kind"] for alarm in said["active"]}
+            self.raised.update((*boot, kind) for kind in active - self._active.get(boot, active))
+            self._active[boot] = active
 
 
 def kills(folder: Path, count: int, device_count: int, seed: int) -> Outcome:
@@ -110,15 +117,11 @@ def _check_against_screen(rig: Rig, witness: Witness, outcome: Outcome) -> None:
     for (device, boot), sampled in witness.sampled.items():
         newest = "SELECT max(time) FROM entries WHERE kind = 'waveform' AND boot = ?"
         worst = max(worst, sampled - (query(rig.log(device), newest, boot)[0][0] or 0))
-    seen = lost = 0
-    for (device, boot), alarms in witness.alarms.items():
-        events = "SELECT body ->> 'alarm', time FROM entries WHERE kind = 'event' AND boot = ?"
-        logged = query(rig.log(device), events, boot)
-        for kind, raised in alarms:
-            seen += 1
-            if not any(kind == name and abs(when - raised) <= 1 for name, when in logged):
-                lost += 1
-                outcome.misses.append(f"{device}: {kind} at {raised} s of {boot} is not logged")
+    seen, lost = witness.raised.total(), 0
+    for (device, boot, kind), shown in witness.raised.items():
+        [(logged,)] = query(rig.log(device), RAISED, boot, kind)
+        lost += max(0, shown - logged)
+        outcome.aim(logged >= shown, f"{device}, boot {boot}: {logged} of {shown} {kind} logged")
     outcome.figures.append(f"at most {worst:.1f} s of waveform uncommitted")
     outcome.figures.append(f"{seen - lost} of {seen} alarms seen on a screen are in the log")
     outcome.aim(worst <= UNCOMMITTED_S, f"over {UNCOMMITTED_S} s of waveform was uncommitted")

@@ -13,6 +13,7 @@ from typing import Self, TypeVar
 import psutil
 
 from edge.mqtt.broker.folder import CONFIG, client_file, write_folder
+from edge.mqtt.broker.logins import Login, new_password
 from edge.mqtt.broker.plan import Plan
 from edge.mqtt.connection import Connection, Received
 from edge.mqtt.settings import MqttSettings
@@ -20,7 +21,9 @@ from edge.settings import load_settings
 from scripts.fault_run.compare import differences, held_through, last_seq
 from tests.mosquitto import free_port, listening, wait_until
 
-PATIENCE_S = 900
+EVERY_DEVICE = "every-device"  # a login that may speak for all
+PATIENCE_S = 3600
+POLL_S = 0.25  # so that watching takes little from what is watched
 T = TypeVar("T")
 
 
@@ -84,6 +87,7 @@ class Rig:
         plan.add("collector", "main")
         plan.add("screen", "main")
         plan.add("home-assistant", "")
+        plan.logins[EVERY_DEVICE] = Login("device", (), new_password())
         write_folder(folder / "broker", plan)
         self.port = plan.port
         self._services: list[Service] = []
@@ -147,4 +151,9 @@ class Rig:
 
 
 def patiently(condition: Callable[[], T]) -> T:
-    return wait_until(condition, PATIENCE_S)
+    deadline = time.monotonic() + PATIENCE_S
+    while not (result := condition()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"Nothing came of {PATIENCE_S} s of waiting.")
+        time.sleep(POLL_S)
+    return result

@@ -79,7 +79,8 @@ class Courier:
         if not trip.errand.exists() or _stamp(trip.errand) != trip.stamp:
             return
         if reply.ok:
-            logger.info("%s has done its errand: %s.", device, kind_of(trip.errand))
+            outcome = "no longer holds the person of" if reply.moot else "has done"
+            logger.info("%s %s its errand: %s.", device, outcome, kind_of(trip.errand))
             self._outbox.remove(trip.errand)
             self._forget(device, trip.errand)
             return

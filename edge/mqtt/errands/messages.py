@@ -46,4 +46,5 @@ class ErrandRequest(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class ErrandReply(Reply, frozen=True, kw_only=True):
+    moot: bool = False  # the device holds nothing of that person, so there was nothing to do
     resume_at: ModelBytes | None = None  # the next byte of a model that is not yet whole

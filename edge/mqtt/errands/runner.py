@@ -54,26 +54,25 @@ class ErrandRunner:
         self._busy.acquire(timeout=CLOSE_S)
 
     def _run(self, request: ErrandRequest) -> None:
-        resume_at = error = None
+        resume_at, error, moot = None, None, False
         try:
             if isinstance(request.errand, ModelPart):
                 resume_at = self._take(request.errand)
             else:
-                self._change_log(request.errand)
+                moot = not self._change_log(request.errand)
         except (UserError, OSError) as refusal:
             error = str(refusal)
         finally:
             self._busy.release()
-        outcome = ErrandReply(
-            **stamp(self._mode), id=request.id, ok=not error, error=error, resume_at=resume_at
-        )
-        self._reply(outcome, request.client)
+        fields = stamp(self._mode) | {"error": error, "moot": moot, "resume_at": resume_at}
+        self._reply(ErrandReply(**fields, id=request.id, ok=not error), request.client)
 
-    def _change_log(self, errand: Erase | Diagnose) -> None:
+    def _change_log(self, errand: Erase | Diagnose) -> bool:
+        """False for a diagnosis of somebody whom the log does not hold, or no longer."""
         done = f"errand {errand.id}"
         with Log.open(self._log_path, write=True) as log:
             if log.meta(done):
-                return
+                return True
             if isinstance(errand, Erase):
                 erase_everywhere(log, errand.id, errand.person)
                 logger.info("Erased a person, as the collector asked.")
@@ -81,8 +80,9 @@ class ErrandRunner:
                 value = None if errand.diagnosed is None else float(errand.diagnosed)
                 append(log, [Value(0, "diagnosis", value)], person)
             else:
-                raise UserError("The device's log holds nothing of that person.")
+                return False
             log.set_meta(done, 1)
+        return True
 
     def _take(self, part: ModelPart) -> int | None:
         """Returns how much of the model is here, or None once it is whole and in place."""

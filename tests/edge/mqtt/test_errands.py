@@ -7,6 +7,7 @@ import random
 import pytest
 
 from edge.entries import Admission, Value
+from edge.log.changes import erase
 from edge.log.deleting import digest
 from edge.log.state import current_state
 from edge.log.store import Log
@@ -94,13 +95,13 @@ def test_a_person_who_never_reached_the_copy_is_erased_by_device(mosquitto, path
 
 
 def test_a_repeated_erasure_spares_a_later_stay_and_a_retained_one_is_refused(mosquitto, path):
-    erase = {"errand": "erase", "id": "once", "person": digest("once", "leaves")}
+    errand = {"errand": "erase", "id": "once", "person": digest("once", "leaves")}
     with device(mosquitto.url, path), Listener(mosquitto.url) as collector:
-        assert "retained" in ask(collector, "a", erase, retain=True)["error"]
+        assert "retained" in ask(collector, "a", errand, retain=True)["error"]
         assert b"secret" in bytes_in(path.parent)
-        assert ask(collector, "b", erase)["ok"]
+        assert ask(collector, "b", errand)["ok"]
         write(path, [Admission(0, "leaves"), *notes("second stay", 1)])
-        assert ask(collector, "c", erase)["ok"]
+        assert ask(collector, "c", errand)["ok"]
     assert b"secret" not in bytes_in(path.parent)
     assert query(path, "SELECT count(*) FROM entries WHERE kind = 'note'") == [(6,)]
 
@@ -115,6 +116,14 @@ def test_the_latest_diagnosis_is_stored_under_a_discharged_person(mosquitto, pat
             for person in log.people()
         }
     assert values == {"stays": [1], "leaves": []}
+
+
+def test_a_diagnosis_of_someone_erased_on_the_device_is_dropped(mosquitto, path, ward):
+    changes.diagnose(Settings(data_dir=ward), "leaves", [Value(0, "diagnosis", 1)])
+    with Log.open(path, write=True) as log:
+        erase(log, "leaves")
+    deliver(mosquitto, path, ward)
+    assert b"diagnosis" not in bytes_in(path.parent) + bytes_in(ward)
 
 
 def test_a_model_arrives_whole_and_the_newest_wins(mosquitto, path, ward, tmp_path):
