@@ -38,8 +38,10 @@ export class Sweep {
     const end = Math.floor(time * speed);
     if (scale !== this.scale || speed !== this.speed) this.clear();
     Object.assign(this, { scale, speed });
-    const start = Math.max(this.#column ?? -Infinity, end - width + gap);
-    if (end <= start) return;
+    const painted = this.#column ?? -Infinity;
+    if (end <= painted) return;
+    // A thick line reaches back into columns that were painted before its samples came.
+    const start = Math.max(painted - Math.ceil(LINE_MM * this.pixelsPerMm), end - width + gap);
     this.#inTurns(start, end + gap, (from, to, left) =>
       this.context.clearRect(from - left, 0, to - from, this.canvas.height));
     this.#inTurns(start, end, (from, to, left) => this.#stroke(from, to, left));
