@@ -89,9 +89,10 @@ def command(**options: Any) -> None:
     metrics = train(job, lambda note: click.echo(note, err=True), started)
     for note in metrics["card"]["notes"]:
         click.echo(note, err=True)
-    low, high = metrics["auc_ci"]
+    (low, high), cut = metrics["auc_ci"], metrics["at_recall"]
     click.echo(
         f"{metrics['model']}: AUC {metrics['auc']:.3f} (95% CI {low:.3f} to {high:.3f}), "
         f"accuracy {metrics['accuracy']:.3f}, by nested cross-validation.\n"
+        f"At recall {cut['recall']:.3f}, accuracy is {cut['accuracy']:.3f}.\n"
         f"Wrote model.onnx, metrics.json and report.html in {job.out}"
     )

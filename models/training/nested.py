@@ -8,7 +8,7 @@ import numpy as np
 
 from models.errors import ModelsError
 from models.training.classifier import Classifier, Vote, fit_classifier
-from models.training.families import VOTING, cost_of
+from models.training.families import BASELINE, VOTING, cost_of
 from models.training.metrics import auc, threshold_for_recall
 from models.training.runner import Allowance, Runner
 from models.training.search import SEARCH_ROWS, Search, Tuned, first_among_ties, tune
@@ -67,7 +67,9 @@ def run_study(
     splits = grouped_splits(sample.y, sample.groups, folds, search.seed)
     everything = (np.arange(count), np.arange(0))
     members = [family for family in families if family != VOTING]
-    required = len(members) if forced == VOTING else members.index(forced or members[0]) + 1
+    essential = set(members) if forced == VOTING else {BASELINE, forced or BASELINE}
+    members.sort(key=lambda family: family not in essential)  # these run whatever the budget
+    required = len(essential)
     found = _run_splits(
         "Searching", sample, members, [*splits, everything], search, runner, SEARCH_SHARE, required
     )

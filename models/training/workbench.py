@@ -71,8 +71,9 @@ def train(job: Job, tell: Callable[[str], None], started: float | None = None) -
     started = started or time.time()
     recipe = RECIPES[job.recipe]
     forced = BEDSIDE if recipe.needs_record else job.family
-    if job.family not in (None, *recipe.families):
-        raise ModelsError(f"--family must be one of {', '.join(recipe.families)}")
+    offered = (BEDSIDE,) if recipe.needs_record else recipe.families
+    if job.family not in (None, *offered):
+        raise ModelsError(f"--family must be one of {', '.join(offered)}")
     as_given, data = _load(job, recipe)
     card = describe(data, recipe, job.meaning, job.population)
     outside = job.validate and read_outside(job.validate, data, card, recipe, job.reading)
@@ -187,10 +188,10 @@ def _export_all(
         for name in data.features
     ]
     probes = unseen_rows(data.x, categorical, job.seed)
-    timings = {}
+    timings, late = {}, []
     for family in [BEDSIDE] if study.chosen == BEDSIDE else study.after:
         if family != study.chosen and runner.has_spent(EXPORT_SHARE):
-            notes.append(f"The budget ran out before {label_of(family)} could be exported.")
+            late.append(label_of(family))
             continue
         source, path = study.model(family), folder / f"{family}.onnx"
         own = msgspec.structs.replace(card, family=family)
@@ -210,6 +211,8 @@ def _export_all(
             "python_ms": milliseconds(source.probability, data.x[:1]),
             "onnx_ms": milliseconds(Model(path).predict, data.x[:1]),
         }
+    if late:
+        notes.append(f"The budget left no time to export: {', '.join(late)}.")
     shutil.copyfile(folder / f"{study.chosen}.onnx", job.out / "model.partial")
     (job.out / "model.partial").replace(job.out / "model.onnx")
     return timings

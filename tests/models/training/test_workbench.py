@@ -106,6 +106,12 @@ def test_a_spent_budget_still_gives_a_model_and_says_what_it_skipped(tmp_path):
     assert Model(tmp_path / "model.onnx").card.family == "logistic"
 
 
+@pytest.mark.parametrize(("recipe", "family"), [("bedside", None), ("checkup", "tree")])
+def test_a_spent_budget_keeps_the_baseline_and_the_family_asked_for(run, recipe, family):
+    metrics = run(people(), recipe, families=None, family=family, budget=1e-6)
+    assert set(metrics["models"]) == {"logistic", family or "bedside"}
+
+
 def test_a_dask_cluster_gives_the_same_result(run):
     options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
     with LocalCluster(n_workers=2, **options) as cluster:
