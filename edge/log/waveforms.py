@@ -27,6 +27,8 @@ STEPS: dict[Unit, float] = {
 }
 UNKNOWN_SCALE_LEVELS = 4096  # across the range of a signal whose unit is not known
 LIGHT_LEVELS = 2**16  # of an oximeter's level, since its noise grows with the light
+MOTION_LEVELS = 2  # of the mean change from one sample to the next
+COARSEST_MOTION_G = 2**-6
 LARGEST_COUNT = 2**30
 LARGEST_SAMPLE = 1e30  # beyond it is no measurement, and rounding up could overflow
 LOST = -(2**31)
@@ -48,7 +50,9 @@ def pack(frames: Sequence[Frame]) -> tuple[Waveform, bytes]:
             tracks[channel] = Track(first.unit, 1, 0, 1, 0, 0, faults)
             continue
         low, high = float(values.min()), float(values.max())
-        step = _step(low, high, first.unit)
+        whole_motion = first.unit == "g" and present.all()
+        coarse = _motion_step(samples, len(frames)) if whole_motion else 0
+        step = _step(low, high, first.unit, coarse)
         order, folded = _residuals(np.where(present, np.rint(samples / np.float64(step)), LOST))
         parts.append(_deflate(folded))
         tracks[channel] = Track(
@@ -85,9 +89,15 @@ def unpack(
     return signals
 
 
-def _step(low: float, high: float, unit: Unit) -> float:
+def _motion_step(samples: Samples, seconds: int) -> float:
+    """Steady movement needs no fine steps. The stillest second decides, so a fall keeps them."""
+    change = np.abs(np.diff(samples.reshape(seconds, -1))).mean(axis=1).min()
+    return min(float(change) / MOTION_LEVELS, COARSEST_MOTION_G)
+
+
+def _step(low: float, high: float, unit: Unit, coarse: float) -> float:
     finest = max(-low, high) / (LIGHT_LEVELS if unit == "counts" else LARGEST_COUNT)
-    wanted = max(STEPS.get(unit, (high - low) / UNKNOWN_SCALE_LEVELS), finest)
+    wanted = max(STEPS.get(unit, (high - low) / UNKNOWN_SCALE_LEVELS), finest, coarse)
     return 2.0 ** math.floor(math.log2(wanted) + 0.5) if wanted else 1.0
 
 

@@ -33,3 +33,11 @@ def test_an_idle_cuff_and_lost_samples_take_no_room_but_faults_are_kept():
     assert data == b""
     assert list(waveform.channels) == ["ecg"]
     assert waveform.channels["ecg"].faults == {0: "leads_off"}
+
+
+def test_steady_movement_gets_coarse_steps_but_one_still_second_keeps_them_fine():
+    jogging = Trace(np.sin(np.arange(100, dtype=np.float32) / 5), "g")
+    still = Trace(np.zeros(100, np.float32), "g")
+    for last, step in [(jogging, 2**-6), (still, 2**-8)]:
+        waveform, _ = pack([Frame(1, {"ax": jogging}), Frame(2, {"ax": last})])
+        assert waveform.channels["ax"].step == step
