@@ -1,6 +1,10 @@
 """MATLAB files, up to version 7, through SciPy. Each vector or column of a matrix is a signal."""
 
+import faulthandler
 import math
+import os
+import pickle
+import resource
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -22,7 +26,7 @@ _NUMERIC = ("double", "single", "int", "uint")
 class MatlabTable:
     def __init__(self, path: Path) -> None:
         self.notes: list[str] = []
-        arrays = _load(path)
+        arrays = _load_apart(path)
         self.rate = next(
             (
                 float(array.item())
@@ -55,6 +59,37 @@ class MatlabTable:
 
     def _rows(self, indices: Sequence[int], first: int, count: int) -> Rows:
         return np.stack([self._columns[i][first : first + count] for i in indices], 1, dtype=float)
+
+
+def _load_apart(path: Path) -> dict[str, np.ndarray]:
+    """In a child process, because one wrong byte in a type tag makes SciPy's reader segfault.
+
+    A bare fork, since it costs milliseconds and Dask's workers may not use multiprocessing.
+    """
+    reading, writing = os.pipe()
+    if not (child := os.fork()):
+        try:
+            os.close(reading)
+            faulthandler.disable()
+            resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+            with os.fdopen(writing, "wb") as pipe:
+                try:
+                    pickle.dump(_load(path), pipe, protocol=5)
+                except SensorsError as error:
+                    pickle.dump(error, pipe)
+        finally:
+            os._exit(0)
+    os.close(writing)
+    try:
+        with os.fdopen(reading, "rb") as pipe:
+            result = pickle.load(pipe)
+    except (EOFError, pickle.UnpicklingError) as error:
+        raise SensorsError("it is a damaged MATLAB file. Copy it again") from error
+    finally:
+        os.waitpid(child, 0)
+    if isinstance(result, SensorsError):
+        raise result
+    return result
 
 
 def _load(path: Path) -> dict[str, np.ndarray]:

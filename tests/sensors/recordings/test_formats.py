@@ -197,6 +197,16 @@ def test_a_damaged_header_is_read_or_refused(tmp_path_factory, write, changes):
         assert all(np.all(np.diff(times(blocks)) > 0) for blocks in blocks_of(path).values())
 
 
+@pytest.mark.parametrize("kind", [0, 8])
+def test_a_matlab_file_that_crashes_scipy_is_refused(tmp_path, kind):
+    path = write_matlab(tmp_path)
+    content = bytearray(path.read_bytes())
+    content[content.index(b"ecg") + 4] = kind  # the type of its numbers
+    path.write_bytes(content)
+    with pytest.raises(SensorsError, match="MATLAB file"):
+        open_recording(path)
+
+
 AXES = {axis: f"{column},scale=0.00390625" for column, axis in enumerate(("ax", "ay", "az"), 1)}
 
 
