@@ -44,7 +44,7 @@ def main(names: tuple[str, ...], short: bool, seed: int, ward_size: int, day: Pa
         "long-run": lambda at: load.long_run(at, 0.3 if short else 24, keep_as=backlog),
         "catch-up": lambda at: load.catch_up(at, 2 if short else 20, backlog),
         "slow-link": lambda at: load.slow_link(at, 1 if short else 30, backlog),
-        "capacity": lambda at: capacity.capacity(at, (5,) if short else (200, 1000), 3, backlog),
+        "capacity": lambda at: capacity.capacity(at, (5 if short else ward_size,), 3, backlog),
     }
     chosen = set(names or TRIALS)
     if chosen & {"catch-up", "slow-link", "capacity"} and not backlog.exists():

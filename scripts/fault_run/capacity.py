@@ -41,7 +41,7 @@ def capacity(folder: Path, sizes: tuple[int, ...], commits: int, backlog: Path) 
 
 def _commit(log: Log, after: int) -> tuple[LogMessage, StatusMessage]:
     rows, through = transfer.page(log, after, after + ENTRIES_A_COMMIT)
-    fields, status = stamp("simulated"), LogStatus(log.id, through, ENTRIES_A_COMMIT)
+    fields, status = stamp("simulated"), LogStatus(log.id, after, ENTRIES_A_COMMIT)
     return (
         LogMessage(**fields, log=log.id, after=after, through=through, rows=rows),
         StatusMessage(**fields, state="online", boot="boot", log=status),
@@ -51,7 +51,7 @@ def _commit(log: Log, after: int) -> tuple[LogMessage, StatusMessage]:
 def _deliver(
     rig: Rig, sender: Connection, devices: list[str], page: LogMessage, status: StatusMessage
 ) -> None:
-    said = [(topics.LOG, encode(page)), *[(topics.STATUS, encode(status))] * 2]
+    said = [*[(topics.STATUS, encode(status))] * 2, (topics.LOG, encode(page))]
     for start in range(0, len(devices), AT_ONCE):
         for device in devices[start : start + AT_ONCE]:
             for leaf, payload in said:
