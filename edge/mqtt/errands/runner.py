@@ -64,8 +64,15 @@ class ErrandRunner:
             error = str(refusal)
         finally:
             self._busy.release()
-        fields = stamp(self._mode) | {"error": error, "moot": moot, "resume_at": resume_at}
-        self._reply(ErrandReply(**fields, id=request.id, ok=not error), request.client)
+        outcome = ErrandReply(
+            **stamp(self._mode),
+            id=request.id,
+            ok=not error,
+            error=error,
+            moot=moot,
+            resume_at=resume_at,
+        )
+        self._reply(outcome, request.client)
 
     def _change_log(self, errand: Erase | Diagnose) -> bool:
         """False for a diagnosis of somebody whom the log does not hold, or no longer."""
