@@ -34,7 +34,7 @@ def atrial(data: Path) -> None:
         seconds: Counter[tuple[bool, bool | None]] = Counter()
         for record in records:
             shown = [second.atrial_fibrillation for second in run_unseen(record).seconds]
-            marked = within(np.arange(len(shown)) + 0.5, record.atrial_fibrillation)
+            marked = within(np.arange(0.5, len(shown)), record.atrial_fibrillation)
             seconds.update(zip(marked.tolist(), shown, strict=True))
         hits, missed = seconds[True, True], seconds[True, False]
         spared, false = seconds[False, False], seconds[False, True]

@@ -21,6 +21,7 @@ STEP_SAMPLES = (STEP_TIMES * RATE).round().astype(int).clip(0)
 USUAL_TIMES = np.arange(-3 * QRS_HALF, QRS_HALF + 2) / RATE
 
 NOISE_ONLY = 0.12
+SLOWED = 0.07  # played at down to a third of the speed, for the broad beats of a failing heart
 NO_TEMPLATE, STALE_TEMPLATE = 0.22, 0.07
 # Noise whose RMS is this share of the QRS height is as likely artefact as not.
 ARTEFACT_RATIO = 0.17
@@ -122,12 +123,13 @@ class Examples:
             noise = (noise - noise.mean()) * (_bursts(rng) + 0.03) * 1.5
         return noise
 
-    def _heart(self, targets: Samples, weights: Samples) -> tuple[Wave, Wave | None]:
+    def _heart(self, targets: Samples, weights: Samples, slowed: bool) -> tuple[Wave, Wave | None]:
         """A clean signal with QRS of unit height, and its usual beat. Fills in the targets."""
         rng = self.rng
         strips = self.sources[rng.choice(len(self.sources), p=[s for s, _ in self.sources])][1]
         strip = strips[rng.integers(len(strips))]
-        speed = log_uniform(rng, 0.8, 1.25)
+        slowed &= not strip.fibrillation
+        speed = log_uniform(rng, 0.3, 0.75) if slowed else log_uniform(rng, 0.8, 1.25)
         rare = strip.beats[strip.ventricular == 1] if rng.random() < 0.25 else []
         blend, at = _blend(rng, len(strip.leads)), rng.choice(rare) if len(rare) > 2 else None
         signal, start = _stretch(rng, strip.leads, blend, speed, at)
@@ -137,7 +139,9 @@ class Examples:
 
         height = strip.height
         if height is None:
-            around = ((beats * RATE).astype(int)[:, None] + np.arange(-7, 8)).clip(0, COUNT - 1)
+            around = (
+                (beats[:, None] * RATE + np.arange(-7, 8) / speed).astype(int).clip(0, COUNT - 1)
+            )
             heights = np.ptp(signal[around], axis=1) if len(beats) else [np.ptp(signal)]
             height = float(sorted(heights)[len(heights) // 2]) + 1e-6
         if len(beats):
@@ -146,6 +150,7 @@ class Examples:
             targets[:, network.QRS] = (1.75 - distances.min(1)).clip(0, 1)
             targets[:, network.VENTRICULAR] = np.nan_to_num(labels)[nearest]
             weights[:, network.VENTRICULAR] = targets[:, network.QRS] * ~np.isnan(labels)[nearest]
+            weights[:, network.VENTRICULAR] *= not slowed
             targets[:, network.HEARTBEAT] = distances.min(1) < 1.5 * network.STEPS
         if strip.fibrillation:
             targets[:, network.FIBRILLATION] = _within(source_times, strip.fibrillation)
@@ -184,10 +189,12 @@ class Examples:
             noise = log_uniform(rng, 0.005, 2) * self._noise(alone=True)
             weights[:, network.QRS] = 2
         else:
-            signal, usual = self._heart(targets, weights)
+            slowed = rng.random() < SLOWED
+            signal, usual = self._heart(targets, weights, slowed)
             if rng.random() < 0.2:
                 signal *= np.exp(0.4 * wander(rng, COUNT, rng.uniform(1, 8)))
             loud = rng.random() < (0.25 if targets[:, network.FIBRILLATION].any() else 0.44)
+            loud &= not slowed
             size = rng.uniform(0.22, 0.85) ** 2 if loud else log_uniform(rng, 0.001, 0.06)
             noise = size * self._noise(alone=False)
             if rng.random() < 0.08:

@@ -45,10 +45,13 @@ def _drawn_beat(rng: Generator, wide: bool) -> Wave:
         spread = width * rng.uniform(0.07, 0.15)
         size = rng.uniform(-depth, 0.5 if wide else 0.1) * rng.random() ** 0.5
         qrs += size * _bump(side * width * rng.uniform(0.2, 0.36), spread, spread)
+    if wide and rng.random() < 0.25:  # with an undershoot that rings
+        ringing = np.cos((SHAPE_TIMES / width - 0.45) * rng.uniform(7, 13))
+        qrs -= rng.uniform(0.2, 0.6) * ringing * _bump(0.45 * width, width / 8, width / 2)
     qrs /= np.abs(qrs).max()
     t_peak, t_width = rng.uniform(0.2, 0.36) + 0.03 * wide, rng.uniform(0.03, 0.065)
     if wide:
-        t_size = -np.sign(qrs.sum()) * rng.uniform(0.15, 0.8)
+        t_size = -np.sign(qrs.sum()) * max(rng.uniform(-0.1, 0.8), 0)
     else:
         t_size = rng.choice([-1, 1, 1]) * log_uniform(rng, 0.06, 1.4)
     t_wave = t_size * _bump(t_peak, t_width * rng.uniform(1, 1.7), t_width)
@@ -141,10 +144,10 @@ def _heart(rng: Generator, shapes: BeatShapes) -> _Heart:
     else:
         wide = rng.random() < np.interp(interval, [0.4, 0.7], [0, 0.4])
         normal = _slowed(_ectopic(rng, shapes), 0.85) if wide else _drawn_beat(rng, wide=False)
-        if paced := wide and rng.random() < 0.4:
+        if wide and rng.random() < 0.4:
             normal += _spike(rng)
             irregular = False
-        if not irregular and rng.random() < (0.5 if paced else 0.92):
+        if not irregular and rng.random() < (0.6 if wide else 0.92):
             size = rng.choice([-1, 1, 1]) * log_uniform(rng, 0.04, 0.4)
             normal += size * _p_wave(rng, rng.uniform(0.13, 0.25))
     ectopics = [

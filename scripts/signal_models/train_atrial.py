@@ -31,7 +31,7 @@ def _examples(record: Record, weights: Path) -> Iterator[tuple[Evidence, bool]]:
             window.add(each)
         due = frame.time % (STRIP_EVERY_S if record.diagnosis else HOLTER_EVERY_S) == 0
         if due and (found := window.evidence()):
-            seconds = np.arange(max(frame.time - WINDOW_S, 0), frame.time) + 0.5
+            seconds = np.arange(max(frame.time - WINDOW_S, 0) + 0.5, frame.time)
             marked = within(seconds, record.atrial_fibrillation)
             if marked.all() or not marked.any():
                 yield found[0], record.diagnosis == "A" or bool(marked.all())
@@ -48,8 +48,7 @@ def fit(data: Path, fold: int | None) -> None:
     model = LogisticRegression(C=0.3).fit(*zip(*examples, strict=True))
     weights = np.append(model.coef_, model.intercept_)
     print(dict(zip((*Evidence._fields, "bias"), weights.round(2).tolist(), strict=True)))
-    arrays = {**network.load(path), "atrial": weights}
-    np.savez_compressed(path, allow_pickle=False, **{k: a.astype("f2") for k, a in arrays.items()})
+    network.save(path, {**network.load(path), "atrial": weights})
 
 
 def main() -> None:

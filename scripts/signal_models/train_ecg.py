@@ -111,8 +111,7 @@ def train(model: Model, examples: Examples, steps: int) -> None:
 
 
 def save(model: Model, path: Path) -> None:
-    arrays = {name: p.detach().numpy().T.astype(np.float16) for name, p in model.named_parameters()}
-    np.savez_compressed(path, **{name: np.ascontiguousarray(a) for name, a in arrays.items()})
+    network.save(path, {name: p.detach().numpy().T for name, p in model.named_parameters()})
 
 
 def main() -> None:

@@ -73,7 +73,7 @@ class Detector:
         while self._held and self.end - self._held[0][0].time > HELD_S:
             del self._held[0]
         complexes: list[Complex] = []
-        for index in [i for i in _CANDIDATES if qrs[i - 1] < qrs[i] > DUE]:
+        for index in [i for i in _CANDIDATES if DUE < qrs[i] > qrs[i - 1]]:
             if max(qrs[index - _CONFIRM : index + _CONFIRM + 1]) == qrs[index]:
                 step = index - 2 * _CONFIRM
                 opinion = [row[step] for row in (logits if step >= 0 else before)]

@@ -14,6 +14,10 @@ LOWEST, HIGHEST = 15, 300
 TRUSTED_OF = 8  # the latest beats, of which most must be trusted
 
 
+def _alike(interval: float, other: float) -> bool:
+    return abs(interval / other - 1) < STEADY
+
+
 class HeartRate:
     def __init__(self) -> None:
         self._intervals: deque[float] = deque(maxlen=INTERVALS)  # newest first
@@ -29,6 +33,9 @@ class HeartRate:
             self._intervals.clear()
             self._trusted.clear()
         elif beat.interval:
+            # A beat that artefact has put out of shape is believed only if it keeps time.
+            in_time = bool(self._intervals) and _alike(beat.interval, self._intervals[0])
+            sure &= beat.label != "Q" or in_time
             self._intervals.appendleft(beat.interval)
             self._measured = beat.time
             self._trusted.append(sure and self._previous_sure)
@@ -41,8 +48,7 @@ class HeartRate:
         intervals = list(self._intervals)
         if not intervals:
             return None
-        newest = intervals[0]
-        steady = list(takewhile(lambda each: abs(each / newest - 1) < STEADY, intervals))
+        steady = list(takewhile(lambda each: _alike(each, intervals[0]), intervals))
         if len(steady) > 1 and sum(steady) >= STEADY_S:
             intervals = steady
         while sum(intervals) > LONGEST_AVERAGE_S and len(intervals) >= FEW_INTERVALS:

@@ -52,6 +52,11 @@ def load(path: Path) -> dict[str, Samples]:
         return {name: array.astype(np.float32) for name, array in arrays.items()}
 
 
+def save(path: Path, arrays: dict[str, Samples]) -> None:
+    halved = {name: np.ascontiguousarray(array, np.float16) for name, array in arrays.items()}
+    np.savez_compressed(path, allow_pickle=False, **halved)
+
+
 def _with_bias(weight: Samples, bias: Samples | float) -> Samples:
     """Takes the constant channel after the others, and hands it on."""
     joined = np.pad(weight, (0, 1))
@@ -100,12 +105,14 @@ class Network:
     def _plan(self, first: int, layers: list[Samples]) -> tuple[Samples, list[_Layer]]:
         """Where each layer reads and writes when the new steps lie at `first` in the ring."""
         new, steps = self._states[:, first : first + STEPS], first + np.arange(STEPS)[:, None]
-        return new[0], [
-            (state, (steps + taps - taps[-1]) % _RING, weight, self._read[:, taps.index(0)], output)
-            for state, taps, weight, output in zip(
-                self._states[:-1], TAPS, layers, new[1:], strict=True
-            )
-        ]
+        plan = []
+        for index, taps in enumerate(TAPS):
+            state, start = self._states[index], first - taps[-1]
+            # The steps answered for: quickest in place, unless they wrap around the ring.
+            centre = state[start : start + STEPS] if start >= 0 else self._read[:, taps.index(0)]
+            rows = (steps + taps - taps[-1]) % _RING
+            plan.append((state, rows, layers[index], centre, new[index + 1]))
+        return new[0], plan
 
     def __deepcopy__(self, memo: object) -> "Network":
         twin = Network(self._path)

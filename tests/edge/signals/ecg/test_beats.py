@@ -65,6 +65,13 @@ def test_a_lone_beat_after_a_pause_is_found(shape):
     assert not any(second.noisy for second in watched.since(5))
 
 
+@pytest.mark.parametrize("per_minute", [25, 40])
+def test_the_slow_broad_beats_of_a_failing_heart_are_found(per_minute):
+    beats = beating(70, 20)
+    watched = Watched(draw(20, (NORMAL, beats)), rate=250 * per_minute / 70)
+    assert watched.times == pytest.approx(beats * 70 / per_minute, abs=0.04)
+
+
 def test_p_waves_that_go_on_alone_are_not_beats():
     watched = Watched(draw(60, (NORMAL, beating(70, 20)), (P_WAVE, beating(70, 60, 20.1))))
     assert max(watched.times) < 20
@@ -135,3 +142,18 @@ def test_a_lead_that_comes_off_gives_up_its_last_beat_and_the_reason():
     off = ecg.step(Frame(9, {"ecg": Trace(np.zeros(250, np.float32), "", "leads_off")}), still)
     assert [beat.time for beat in off.beats] == pytest.approx([7.7], abs=0.01)
     assert (off.attached, off.heart_rate.reason) == (False, "leads_off")
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("value", [np.nan, 1e30, -1e9])
+@pytest.mark.parametrize("count", [1, 100, 600])
+def test_absurd_samples_do_no_lasting_harm(value, count):
+    beats = beating(70, 40)
+    signal = draw(40, (NORMAL, beats))
+    signal[2600 : 2600 + count] = value
+    watched = Watched(signal)
+    assert [time for time in watched.times if time > 23] == pytest.approx(
+        beats[beats > 23], abs=0.01
+    )
+    assert watched.seconds[40].heart_rate.value == pytest.approx(70, abs=1)
+    assert all(0 <= second.quality <= 1 for second in watched.since(0))
