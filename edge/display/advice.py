@@ -15,7 +15,7 @@ ADVICE = {
     "apnoea": "Wake the patient. No breathing: call emergency",
     "fall": "Go to the patient. If hurt, call emergency",
     "pulse_lost": "Check the patient, then the finger probe",
-    "low_spo2": "Wake the patient. If it stays low, call for help",
+    "low_spo2": "Treat it as real: wake them. Still low: call for help",
     "bradycardia": _ASK,
     "tachycardia": _ASK,
     "low_breathing_rate": _ASK,

@@ -39,6 +39,8 @@ def test_the_ward_shows_the_gravest_first_and_a_silent_one_is_an_alarm(rig, open
     ward.tab("Devices")
     ward.page.get_by_role("searchbox").fill("home29")
     expect(ward["tbody td"]).to_have_text(["home29", "Admit…", "now", *health])
+    crowd.connection.publish(topics.topic("home7", topics.STATUS), b"", retain=True)
+    expect(ward[".identity small"]).to_have_text("29 devices")
     ward.press("Go to alarm")
     expect(ward[".identity strong"]).to_have_text("home15")
     expect(ward.banner.locator("strong")).to_have_text("Low SpO2")
