@@ -81,7 +81,7 @@ class Mark:
 @dataclass(frozen=True)
 class Chart:
     rows: list[Row]
-    lanes: list[tuple[str, float, list[Mark]]]  # label, top, marks
+    lanes: list[tuple[str, int, list[Mark]]]  # label, top, marks
     ticks: list[tuple[float, str]]
     bottom: float
 

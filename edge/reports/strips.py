@@ -58,7 +58,7 @@ class Strip:
 def strips(digest: Digest, read: ReadExcerpts) -> list[Strip]:
     """The worst of each kind of alarm comes before a second one of any kind."""
     seen: Counter[str] = Counter()
-    turns = []
+    turns: list[tuple[int, int, Episode]] = []
     for episode in sorted(digest.episodes, key=gravity):
         if not ALARMS[episode.kind].technical and episode.kind not in _WITHOUT_STRIP:
             turns.append((seen[episode.kind], len(turns), episode))
