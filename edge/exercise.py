@@ -10,6 +10,7 @@ from edge.signals.pipeline import Findings
 
 LONGEST_S = 40 * 60  # a test that nobody stopped is abandoned
 RECOVERY_S = 6 * 60  # until then the patient is not at rest
+SLOWED_BY = 5  # a minute under the usual limit, so that its return raises nothing
 STEADY_S = 5  # a peak must last this long, so that one artefact cannot set it
 REST_S = 60
 LEAST_COVERAGE = 0.7  # with more of the test unmeasured, its peak may have been missed
@@ -43,12 +44,18 @@ class ExerciseTest:
         self._resting_st: deque[float | None] = deque(maxlen=REST_S)
         self._started: float | None = None
         self._stopped = float("-inf")
+        self._recovering = False
         self._baseline: float | None = None
         self._rate, self._depression = _Peak(), _Peak()
 
     @property
     def running(self) -> bool:
         return self._started is not None
+
+    @property
+    def exerted(self) -> bool:
+        """During a test, and after it until the heart has slowed."""
+        return self.running or self._recovering
 
     def at_rest(self, now: float) -> bool:
         return not self.running and now - self._stopped >= RECOVERY_S
@@ -62,14 +69,17 @@ class ExerciseTest:
         self._started = now
         self._rate, self._depression = _Peak(), _Peak()
 
-    def step(self, found: Findings) -> None:
+    def step(self, found: Findings, resting_limit: float) -> None:
         level = found.ecg.st_level.value
+        rate = found.ecg.heart_rate.value or found.pulse.pulse_rate.value
         if self._started is None:
             self._resting_st.append(level)
+            slowed = rate is not None and rate < resting_limit - SLOWED_BY
+            self._recovering &= not (slowed or self.at_rest(found.time))
         elif found.time - self._started > LONGEST_S:
             self.stop(found.time, StopExercise(outcome="abandoned"))
         else:
-            self._rate.add(found.ecg.heart_rate.value or found.pulse.pulse_rate.value)
+            self._rate.add(rate)
             if level is None or self._baseline is None:
                 self._depression.add(None)
             else:
@@ -79,7 +89,7 @@ class ExerciseTest:
         """The test's V8-V10. One that it lacks is None, so that two tests are never mixed."""
         if not self.running:
             raise UserError("No exercise test is running.")
-        self._started, self._stopped = None, now
+        self._started, self._stopped, self._recovering = None, now, True
         if command.outcome == "abandoned":
             return {}
         return {

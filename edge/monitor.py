@@ -41,6 +41,7 @@ class Monitor:
         self._pending: list[Entry] = []
         self._cuff_declined: str | None = None
         self.hardware = HardwareChecks()
+        self.knows_person = False  # not until the log has been read, or someone is admitted
         self.now = 0.0
 
     def advance(self, tick: Tick) -> Iterator[Second]:
@@ -61,11 +62,27 @@ class Monitor:
         for entry in entries:
             if isinstance(entry, Admission):
                 self._patient = Patient(entry.person, self._settings, self._scorer)
-                self._cuff_declined = None
+                self._cuff_declined, self.knows_person = None, True
             elif isinstance(entry, Setting) and entry.name.startswith("device."):
                 self.hardware.add(entry)
             else:
                 self._patient.apply(entry)
+
+    def recognise(self, entries: Iterable[Entry]) -> None:
+        """As `restore`, for a log that could not be read at the start.
+
+        Nobody has left the bed, so the alarms and all that was entered meanwhile stay.
+        """
+        for entry in entries:
+            if isinstance(entry, Admission) and not self.knows_person:
+                self._patient.person, self.knows_person = entry.person, True
+            elif entry.key not in self._patient.known_keys:
+                self.restore([entry])
+
+    def predict_again(self) -> None:
+        """For a new model, whose answer should not wait for the minute."""
+        if self._patient.predictor:
+            self._patient.predictor.forget()
 
     def close_stay(self) -> list[Entry]:
         """The last entries of a person who is about to leave."""
@@ -141,7 +158,7 @@ class Monitor:
     def _step(self, frame: Frame, last: bool = False) -> Second:
         self.now, patient = frame.time, self._patient
         found = self._found = self._with_trusted_cuff(patient.pipeline.step(frame, last))
-        patient.exercise.step(found)
+        patient.exercise.step(found, patient.limits.heart_rate_high)
         readings = {name: _rounded(name, reading) for name, reading in found.readings().items()}
         vitals = _vitals(frame.time, readings)
         entries, self._pending = [*self._pending, vitals], []

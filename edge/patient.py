@@ -34,11 +34,14 @@ class Patient:
         self.rules = AlarmRules()
         self.board = AlarmBoard()
         self.exercise = ExerciseTest()
+        self.known_keys: set[str] = set()
         self.minutes = MinuteSummer()
         self.predictor = Predictor(scorer) if scorer else None
 
     def apply(self, entry: Entry) -> None:
         """Takes on a fact about this person."""
+        if entry.key:
+            self.known_keys.add(entry.key)
         match entry:
             case Value():
                 self.record.add(entry)
@@ -51,7 +54,7 @@ class Patient:
                 self.limits = with_setting(self.limits, entry)
 
     def limits_in_force(self) -> Limits:
-        if not self.exercise.running:
+        if not self.exercise.exerted:
             return self.limits
         raised = {name: max(v, getattr(self.limits, name)) for name, v in _EXERCISE_LIMITS.items()}
         return msgspec.structs.replace(self.limits, **raised)

@@ -44,6 +44,10 @@ class Predictor:
         self._asked, self._last = None, _entry(asked_at, asked, score)
         return self._last
 
+    def forget(self) -> None:
+        """Makes a prediction due now."""
+        self._last = None
+
     def _is_due(self, now: float, inputs: dict[str, Input]) -> bool:
         if self._last is None:
             return True

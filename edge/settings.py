@@ -1,6 +1,5 @@
 """The settings file: one TOML file with a section for each part."""
 
-import os
 import re
 import socket
 import tomllib
@@ -59,7 +58,7 @@ def load_settings(
     path: Path | None = None, data_dir: Path | None = None, device: str | None = None
 ) -> Settings:
     """The file's settings, or the system file's, or the defaults; then the two overrides."""
-    if path is None and os.path.lexists(SYSTEM_FILE):
+    if path is None and _may_exist(SYSTEM_FILE):
         path = SYSTEM_FILE
     settings = _read(path) if path else Settings()
     settings = msgspec.structs.replace(
@@ -75,11 +74,23 @@ def load_settings(
     return settings
 
 
+def _may_exist(path: Path) -> bool:
+    """A folder closed to this user hides it, and the defaults would then name another log."""
+    try:
+        path.lstat()
+    except OSError as error:
+        return isinstance(error, PermissionError)
+    return True
+
+
 def _read(path: Path) -> Settings:
     def relative_to_file(kind: type, value: Any) -> Path:
         if kind is not Path or not isinstance(value, str):
             raise TypeError("Expected a path in quotes")
-        return path.absolute().parent / Path(value).expanduser()
+        try:
+            return path.absolute().parent / Path(value).expanduser()
+        except RuntimeError as error:
+            raise ValueError(f"{value} is in the home of an unknown user") from error
 
     try:
         if path.stat().st_size > LARGEST_FILE:
@@ -87,7 +98,7 @@ def _read(path: Path) -> Settings:
         table = tomllib.loads(path.read_text("utf-8-sig"))
         return msgspec.convert(table, Settings, dec_hook=relative_to_file)
     except PermissionError as error:
-        raise UserError(f"Cannot read {path}. Run this as its owner, or with sudo.") from error
+        raise UserError(f"Cannot read {path}. Use sudo, or give your own --config.") from error
     except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
         raise UserError(f"{path} is not valid UTF-8 TOML: {error}") from error
     except msgspec.ValidationError as error:

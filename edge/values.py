@@ -63,13 +63,15 @@ def checked_values(
     """Entries for `given` and what follows from it, or a UserError that names the bad value."""
     values = {name: _checked(name, value) for name, value in given.items()}
     systolic = values.get("resting_bp") or values.get("exercise_bp")
-    if systolic is not None:
-        if (values.get("diastolic_bp") or 0) >= systolic:
-            raise UserError(f"diastolic_bp must be below the systolic pressure, {systolic:g} mmHg.")
+    if systolic is not None and (values.get("diastolic_bp") or 0) >= systolic:
+        raise UserError(f"diastolic_bp must be below the systolic pressure, {systolic:g} mmHg.")
+    if "resting_bp" in values or "exercise_bp" in values:
         # A screen must not pair this pressure with the rest of an older one.
         values = {"diastolic_bp": None, "mean_bp": None} | values
-    if (fasting := values.get("fasting_glucose")) is not None:
-        values.setdefault("fasting_sugar", float(fasting > HIGH_FASTING_SUGAR_MG_DL))
+    if "fasting_glucose" in values:
+        fasting = values["fasting_glucose"]
+        high = None if fasting is None else float(fasting > HIGH_FASTING_SUGAR_MG_DL)
+        values.setdefault("fasting_sugar", high)
     return [Value(time, name, value, source) for name, value in values.items()]
 
 

@@ -87,7 +87,10 @@ class AlarmBoard:
         if alarm and not alarm.latched:
             alarm.clear_s = alarm.unknown_s = 0
             alarm.detail = verdict.detail
-            # It keeps its highest priority, so a value on a boundary cannot flap.
+            if ALARMS[kind].technical and verdict.priority == "low" != alarm.priority:
+                alarm.priority = "low"
+                return [Event(now, kind, "changed", "low", alarm.detail)]
+            # Any other keeps its highest priority, so a value on a boundary cannot flap.
             if RANK[priority] <= RANK[alarm.priority]:
                 return []
             alarm.priority = priority

@@ -14,24 +14,30 @@ UNDRESSING_S = 60  # sensors that come off within this time of each other were t
 class BreathingRules:
     def __init__(self) -> None:
         self._both_on_at = float("-inf")
-        self._taken_off = False
+        self._taken_off = self._breathing_unseen = False
 
     def step(self, found: Findings, context: Context) -> Verdicts:
         breathing, limits = found.breathing, context.limits
         still_s = breathing.no_airflow_s
         undressed = self._just_undressed(found)
         if still_s < min(BREATHING_PAUSE_S, limits.apnoea_s):
-            self._taken_off = False
+            self._taken_off = self._breathing_unseen = False
             return _rate(found, context)
         # Only before it is a high alarm: sensors also come off a patient who has collapsed.
         self._taken_off |= undressed and still_s <= limits.apnoea_s
         spo2 = found.pulse.spo2.value
         saturated = spo2 is not None and spo2 >= limits.spo2_low
-        cannula_off = self._taken_off or (saturated and still_s > LONGEST_SILENT_APNOEA_S)
+        # Once shown, this stands until the SpO2 really falls, not whenever the finger moves.
+        self._breathing_unseen &= "low_spo2" not in context.raised
+        self._breathing_unseen |= saturated and still_s > LONGEST_SILENT_APNOEA_S
+        cannula_off = self._taken_off or self._breathing_unseen
         detail, too_long = f"for {still_s:.0f} s", still_s >= limits.apnoea_s
         if breathing.was_breathing and not cannula_off:
             return {"apnoea": Holds(detail, None if too_long else "low")}
-        return {"no_airflow": Holds(detail) if too_long else None}
+        return {
+            "apnoea": None if cannula_off else UNKNOWN,  # a restart forgets the breaths before
+            "no_airflow": Holds(detail) if too_long else None,
+        }
 
     def _just_undressed(self, found: Findings) -> bool:
         leads_off = found.ecg.heart_rate.reason == "leads_off"
@@ -46,6 +52,6 @@ def _rate(found: Findings, context: Context) -> Verdicts:
     kinds = ("low_breathing_rate", "high_breathing_rate")
     usual = (limits.breathing_low, limits.breathing_high)
     verdicts = outside(kinds, rate.value, usual, HYSTERESIS, context.raised, "/min")
-    if rate.reason in ("sensor_fault", "no_signal"):
+    if rate.reason in ("sensor_fault", "no_signal", "saturated", "starting"):
         verdicts["apnoea"] = UNKNOWN
     return verdicts

@@ -1,9 +1,7 @@
 """Which alarm conditions hold this second."""
 
-
 from edge.alarms.breathing import BreathingRules
 from edge.alarms.comparing import Context, outside
-from edge.alarms.limits import Limits
 from edge.alarms.rhythm import PULSE_GONE, RhythmRules
 from edge.alarms.verdict import UNKNOWN, Holds, Verdict, Verdicts
 from edge.readings import REASONS
@@ -15,10 +13,12 @@ TEMPERATURE_HYSTERESIS = 0.2
 SPO2_HYSTERESIS = 0.5
 
 UNWATCHED_S = 60
+WATCHED_AGAIN_S = 30
 PULSE_GONE_S = 4
 CUFF_LONGEST_S = 180
 CUFF_HIGHEST_MMHG = 300
 _PULSE_UNREADABLE = ("poor_signal", "weak_signal", "saturated", "motion", *PULSE_GONE)
+_LOOSE = ("sensor_failed", "leads_off", "ecg_unreadable", "probe_off", "pulse_unreadable")
 
 
 class AlarmRules:
@@ -26,6 +26,7 @@ class AlarmRules:
         self._rhythm = RhythmRules()
         self._breathing = BreathingRules()
         self._heart_seen: int | None = None
+        self._watched_s = 0
         self._had_pulse = False
         self._pulse_gone_s = 0
         self._inflated_s = 0
@@ -34,7 +35,11 @@ class AlarmRules:
         verdicts = self._rhythm.step(found, context.limits)
         verdicts |= self._heart_rate(found, context, verdicts)
         verdicts |= self._sensors(found, context)
-        verdicts |= self._cuff(found, context.limits)
+        if self._watched_s >= WATCHED_AGAIN_S:
+            for kind in _LOOSE:
+                if isinstance(verdict := verdicts.get(kind), Holds):
+                    verdicts[kind] = Holds(verdict.detail, "low")
+        verdicts |= self._cuff(found, context)
         verdicts |= self._breathing.step(found, context)
         verdicts |= _temperature(found, context)
         verdicts["low_spo2"] = _spo2(found, context)
@@ -53,7 +58,8 @@ class AlarmRules:
             kinds = ("extreme_bradycardia", "extreme_tachycardia")
             extremes = (limits.heart_rate_extreme_low, limits.heart_rate_extreme_high)
             by_pulse = outside(kinds, rate, extremes, RATE_HYSTERESIS, raised, "/min by pulse")
-            verdicts = {kind: by_pulse[kind] for kind in kinds if rhythm.get(kind) is UNKNOWN}
+            verdicts = {k: by_pulse[k] for k in kinds if not isinstance(rhythm.get(k), Holds)}
+        self._watched_s = 0 if rate is None else self._watched_s + 1
         if rate is not None:
             self._heart_seen = found.time
         usual = (limits.heart_rate_low, limits.heart_rate_high)
@@ -89,12 +95,17 @@ class AlarmRules:
             verdicts["pulse_unreadable"] = Holds(REASONS[trouble].lower(), loose.priority)
         return verdicts
 
-    def _cuff(self, found: Findings, limits: Limits) -> Verdicts:
-        cuff = found.cuff
-        self._inflated_s = self._inflated_s + 1 if cuff.inflated else 0
+    def _cuff(self, found: Findings, context: Context) -> Verdicts:
+        cuff, limits = found.cuff, context.limits
         verdicts: Verdicts = {}
-        if self._inflated_s > CUFF_LONGEST_S or (cuff.pressure.value or 0) >= CUFF_HIGHEST_MMHG:
-            verdicts["cuff_too_long"] = Holds()
+        if cuff.pressure.value is None:
+            verdicts["cuff_too_long"] = UNKNOWN
+        elif not cuff.inflated:
+            self._inflated_s = 0
+        else:
+            self._inflated_s += 1
+            if self._inflated_s > CUFF_LONGEST_S or cuff.pressure.value >= CUFF_HIGHEST_MMHG:
+                verdicts["cuff_too_long"] = Holds()
         if reading := cuff.result:
             shown = Holds(f"{reading.systolic:.0f}/{reading.diastolic:.0f} mmHg")
             checks = (

@@ -8,7 +8,7 @@ from edge.entries import Priority
 
 class Holds(NamedTuple):
     detail: str = ""
-    priority: Priority | None = None  # None is the catalogue's
+    priority: Priority | None = None  # None is the catalogue's; "low" calms a technical alarm
 
 
 class _Unknown(Enum):

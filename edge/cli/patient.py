@@ -163,7 +163,19 @@ def admit(settings: "Settings", pseudonym: str) -> None:
         raise click.UsageError(
             f"{pseudonym!r} is no pseudonym: use up to 40 letters, digits, dots, - or _."
         ) from None
-    _append(settings, [Admission(0, pseudonym)])
+    if _is_admitted(settings, pseudonym):  # a new stay would end their latched alarms
+        click.echo(f"{pseudonym} is already admitted.")
+    else:
+        _append(settings, [Admission(0, pseudonym)])
+
+
+def _is_admitted(settings: "Settings", pseudonym: str) -> bool:
+    from edge.log.store import Log
+
+    if not settings.log_path().exists():
+        return False
+    with Log.open(settings.log_path()) as log:
+        return log.person == pseudonym
 
 
 @command.command("discharge")

@@ -11,16 +11,24 @@ from edge.cli.options import log_to_stderr, with_settings
 if TYPE_CHECKING:
     from edge.settings import Settings
 
+SLOWEST = 0.1  # any slower, and the wait for each tick would be a stall
+
 
 def _speed(_context: click.Context, _option: click.Parameter, text: str) -> float | None:
     if text.lower() == "max":
         return None
     try:
-        if 0 < float(text) < float("inf"):
+        if SLOWEST <= float(text) < float("inf"):
             return float(text)
     except ValueError:
         pass
-    raise click.BadParameter(f"{text!r} is neither a number above 0 nor max.")
+    raise click.BadParameter(f"{text!r} is neither a number from {SLOWEST} up nor max.")
+
+
+def _duration(_context: click.Context, _option: click.Parameter, s: float | None) -> float | None:
+    if s is not None and not 0 < s < float("inf"):
+        raise click.BadParameter(f"{s:g} is not a number of seconds above 0.")
+    return s
 
 
 @click.command("run")
@@ -38,7 +46,8 @@ def _speed(_context: click.Context, _option: click.Parameter, text: str) -> floa
 )
 @click.option(
     "--duration",
-    type=click.FloatRange(0, min_open=True),
+    type=float,
+    callback=_duration,
     metavar="SECONDS",
     help="Stop after this much signal.",
 )

@@ -64,7 +64,7 @@ class Buzzer:
 
     def follow(self, alarms: AlarmState) -> None:
         """Call at least every few seconds."""
-        sound = alarms.sound or ("high" if alarms.sound_test else None)
+        sound = "high" if alarms.sound_test else alarms.sound
         self._told_at = time.monotonic()
         if sound != self._sound:
             self._sound = sound
@@ -77,14 +77,16 @@ class Buzzer:
         self._pressed.clear()
         if not alarms.active:
             return [commands.SoundTest()]
-        if all(alarm.latched for alarm in alarms.active):
+        latched = [alarm.latched for alarm in alarms.active]
+        # A second press resets, or a lead left off would keep a latched alarm for ever.
+        if all(latched) or (any(latched) and alarms.silence == "pause"):
             return [commands.Reset()]
         return [commands.Pause()]
 
     def _play(self) -> None:
         while not self._closing:
             self._changed.clear()
-            sound = "high" if time.monotonic() - self._told_at > UNTENDED_S else self._sound
+            sound = self._due()
             if sound is None:
                 self._changed.wait(1)
                 continue
@@ -92,8 +94,19 @@ class Buzzer:
                 self._drive(True)
                 time.sleep(on_s)
                 self._drive(False)
-                if self._closing or self._changed.wait(off_s):
+                if not self._rest(off_s, sound):
                     break
+
+    def _due(self) -> Priority | None:
+        return "high" if time.monotonic() - self._told_at > UNTENDED_S else self._sound
+
+    def _rest(self, seconds: float, sound: Priority) -> bool:
+        """Keeps quiet between pulses. False as soon as another sound is due."""
+        until = time.monotonic() + seconds
+        while (left_s := until - time.monotonic()) > 0:
+            if self._closing or self._changed.wait(min(left_s, 1)) or self._due() != sound:
+                return False
+        return True
 
     def _drive(self, on: bool) -> None:
         assert self._output

@@ -58,10 +58,14 @@ class Loop:
             self._deliver(self.monitor.finish())
 
     def _turn(self, tick: Tick | None) -> None:
-        self.monitor.restore(self.writer.poll(self.monitor.close_stay))
+        if self.monitor.knows_person:
+            self.monitor.restore(self.writer.poll(self.monitor.close_stay))
+        else:
+            self.monitor.recognise(self.writer.poll())
         self.monitor.report("disk_full", self.writer.fault)
         self.monitor.report("buzzer_failed", self.buzzer.error)
-        self.model.tend()
+        if self.model.tend():
+            self.monitor.predict_again()
         now = time.monotonic()
         if tick:
             self._advance(tick, now)

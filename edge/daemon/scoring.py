@@ -54,19 +54,21 @@ class ModelProcess:
                 return None
         return score
 
-    def tend(self) -> None:
-        """Call often. Ends an idle child, retries a failed one and notices a new model file."""
+    def tend(self) -> bool:
+        """Call often. Ends an idle child and retries a failed one. True for a new model file."""
         now = time.monotonic()
         if now - self._watched_at < WATCH_FILE_S:
-            return
+            return False
         self._watched_at, idle_s = now, now - self._active_at
         if (stamp := self._file_stamp()) != self._stamp:
             self._stamp, self._answered = stamp, None
             self.close()
-        elif self._answered and self._answered[1].card is None and idle_s > RETRY_S:
+            return True
+        if self._answered and self._answered[1].card is None and idle_s > RETRY_S:
             self._answered = None
         elif self._asked is None and idle_s > IDLE_S:
             self.close()
+        return False
 
     def close(self) -> None:
         child, self._child, self._asked = self._child, None, None

@@ -19,7 +19,7 @@ logger = logging.getLogger(__name__)
 
 
 def run_daemon(settings: Settings, run: Run) -> None:
-    """Returns when the source ends, or after SIGTERM or SIGINT, with everything committed."""
+    """Returns when the source ends, or after a signal to stop, with everything committed."""
     path, device = settings.log_path(run.mode), settings.device_name(run.mode)
     if settings.mqtt.enabled:
         settings.mqtt.address()  # refuse a bad broker before a log is made
@@ -33,15 +33,15 @@ def run_daemon(settings: Settings, run: Run) -> None:
 
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, request_stop)
+    if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # under nohup it should go on
+        signal.signal(signal.SIGHUP, request_stop)
 
     # The link closes last, so that it can send the log's final commit.
     with ExitStack() as outer, ExitStack() as inner:
         site = {TEMPERATURE_SITE: settings.signals.temperature_site}
         writer = inner.enter_context(Writer(path, run.mode, settings.storage, device_settings=site))
         received = None if settings.model else path.with_suffix(".onnx")
-        model = ModelProcess(
-            settings.model, path.with_suffix(".model"), run.speed != 1, received
-        )
+        model = ModelProcess(settings.model, path.with_suffix(".model"), run.speed != 1, received)
         inner.callback(model.close)
         monitor = Monitor(settings.signals, model)
         monitor.restore(writer.restored)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from edge import commands
-from edge.entries import Minute, Prediction, Setting
+from edge.entries import Admission, Minute, Prediction, Setting
 from edge.errors import UserError
 from edge.hardware_checks import CUFF_CHECKED_MMHG
 from edge.monitor import Monitor
@@ -150,3 +150,20 @@ def test_v7_comes_only_after_five_clean_minutes_at_rest():
     bed = Bed([])
     assert "resting_ecg" not in bed.until(290).bedside.values
     assert bed.until(330).bedside.values["resting_ecg"] == 0
+
+
+def test_a_log_that_opens_late_adds_to_what_was_entered_meanwhile():
+    bed = Bed([], ["ds18b20"])
+    bed.command(commands.SetLimits({"spo2_low": 85}))
+    earlier = [Setting(-9, "limit.spo2_low", 88), Setting(-9, "limit.heart_rate_low", 45)]
+    bed.monitor.recognise([Admission(0, "P1"), *earlier])
+    bedside = bed.until(1).bedside
+    assert bedside.person == "P1"
+    assert (bedside.limits["spo2_low"], bedside.limits["heart_rate_low"]) == (85, 45)
+
+
+def test_a_new_model_answers_without_waiting_for_the_minute(scorer):
+    bed = Bed([], ["ds18b20"], scorer)
+    assert bed.until(5).prediction is None
+    bed.monitor.predict_again()
+    assert bed.until(6).prediction

@@ -47,6 +47,12 @@ def test_a_new_systolic_is_not_shown_with_an_old_diastolic():
     assert record.spot_readings(2 * DAY_S)["systolic"].reason == "expired"
 
 
+def test_withdrawing_a_value_withdraws_what_came_with_it():
+    entered = {"resting_bp": 120, "diastolic_bp": 80, "fasting_glucose": 150}
+    record = record_of((0, entered), (9, {"resting_bp": None, "fasting_glucose": None}))
+    assert record.current(10) == {}
+
+
 def test_only_a_fasting_glucose_sets_v6():
     assert "fasting_sugar" not in record_of((0, {"glucose": 200})).current(0)
     assert record_of((0, {"fasting_glucose": "7 mmol/L"})).current(0)["fasting_sugar"] == 1

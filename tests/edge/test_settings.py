@@ -1,3 +1,5 @@
+from pathlib import PosixPath
+
 import pytest
 
 from edge.errors import UserError
@@ -32,6 +34,7 @@ def test_each_mode_has_its_own_default_device(load):
         ("[buzzer]\npin = 99", "buzzer.pin"),
         ("[signals]\ntemperature_site = 'ear'", "signals.temperature_site"),
         ("model = 3", "model"),
+        ("data_dir = '~no-such-user/a'", "unknown user.*data_dir"),
         ("device = '../other'", "device name"),
         ("device = 'a/#'", "device name"),
         ("a = 1\ndevice = ", "line 2|end of document"),
@@ -43,3 +46,13 @@ def test_each_mode_has_its_own_default_device(load):
 def test_a_bad_file_is_refused_with_its_cause(load, text, named):
     with pytest.raises(UserError, match=named):
         load(text)
+
+
+def test_system_settings_in_a_closed_folder_are_not_taken_as_absent(monkeypatch):
+    class Closed(PosixPath):  # root, as in CI, can open any real folder
+        def stat(self, **_):
+            raise PermissionError
+
+    monkeypatch.setattr("edge.settings.SYSTEM_FILE", Closed("/closed/cardioedge.toml"))
+    with pytest.raises(UserError, match="sudo"):
+        load_settings()

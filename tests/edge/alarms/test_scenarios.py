@@ -3,9 +3,10 @@
 import pytest
 
 from edge import commands
+from edge.entries import Event
 from tests.edge.bedside import Bed
 
-ECG, OXIMETER = ["ad8232"], ["max30102"]
+ECG, OXIMETER, CANNULA = ["ad8232"], ["max30102"], ["mpxv5004dp"]
 
 
 def test_a_well_patient_raises_nothing():
@@ -162,3 +163,67 @@ def test_taking_every_sensor_off_is_no_apnoea_unless_breathing_had_stopped(other
     bed.until(110)
     assert bed.active().keys() == {alarm, "leads_off", "probe_off"}
     assert bed.ever_high() == {alarm} - {"no_airflow"}
+
+
+@pytest.mark.parametrize(
+    ("rate", "alarm"), [(32, "extreme_bradycardia"), (165, "extreme_tachycardia")]
+)
+def test_the_pulse_raises_extreme_rates_while_the_ecg_is_unreadable(rate, alarm):
+    bed = Bed([{"at": 20, "leads": "dry"}, {"at": 40, "heart_rate": rate}], ECG + OXIMETER)
+    bed.until(65)
+    assert bed.active()[alarm] == "high"
+
+
+def test_a_loose_lead_is_a_chime_again_once_the_probe_is_back():
+    bed = Bed([{"at": 20, "leads": "off"}, {"at": 20, "lasts": 80, "finger": False}])
+    assert bed.until(95).alarms.sound == "medium"
+    bed.until(150)
+    assert bed.active() == {"leads_off": "low"}
+
+
+def test_a_restart_does_not_calm_a_loose_lead_while_the_heart_is_unwatched():
+    bed = Bed([{"leads": "off"}], ECG)
+    bed.monitor.restore([Event(-5, "leads_off", "changed", "medium")])
+    bed.until(70)
+    assert bed.active() == {"leads_off": "medium"}
+
+
+def test_apnoea_outlasts_a_restart_until_breaths_return():
+    bed = Bed([{"lasts": 50, "breathing_rate": 0}], CANNULA)
+    bed.monitor.restore([Event(-5, "apnoea", "changed", "high")])
+    assert all(bed.until(time).alarms.sound == "high" for time in range(1, 50))
+    bed.until(70)
+    assert bed.active() == {}
+
+
+def test_apnoea_outlasts_a_glitch_of_its_sensor():
+    bed = Bed([{"at": 40, "breathing_rate": 0}, {"at": 70, "lasts": 3, "unplugged": ["adc"]}])
+    assert all(bed.until(time).alarms.sound == "high" for time in range(65, 110))
+
+
+def test_a_cannula_known_to_be_off_is_apnoea_again_only_if_the_spo2_falls():
+    steps = [{"at": 40, "cannula": False}, {"at": 180, "lasts": 3, "finger": False}]
+    bed = Bed([*steps, {"at": 210, "spo2": 85}], CANNULA + OXIMETER)
+    assert all(bed.until(time).alarms.sound == "medium" for time in range(170, 210))
+    bed.until(245)
+    assert bed.active()["apnoea"] == "high"
+
+
+def test_an_inflated_cuff_still_alarms_when_its_sensor_fails():
+    steps = [{"at": 5, "over": 5, "cuff_held": 120}, {"at": 195, "unplugged": ["bmp180"]}]
+    bed = Bed(steps, ["bmp180"])
+    bed.until(210)
+    assert bed.active() == {"cuff_too_long": "high", "sensor_failed": "low"}
+
+
+@pytest.mark.parametrize(("slows", "usual_by"), [(True, 140), (False, 430)])
+def test_the_usual_limits_return_when_the_heart_has_slowed_after_exercise(slows, usual_by):
+    recovery = [{"at": 70, "over": 60, "heart_rate": 90}] if slows else []
+    bed = Bed([{"at": 10, "over": 20, "heart_rate": 155}, *recovery], ECG)
+    bed.until(5)
+    bed.command(commands.StartExercise())
+    bed.until(60)
+    bed.command(commands.StopExercise("completed"))
+    assert bed.until(usual_by).bedside.limits["heart_rate_high"] == 120
+    assert all(time >= 420 for time in bed.raised().values())
+    assert ("extreme_tachycardia" in bed.active()) is not slows

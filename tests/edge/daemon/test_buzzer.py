@@ -58,3 +58,30 @@ def test_a_pin_that_cannot_be_used_is_reported_not_fatal(pins):
     buzzer = Buzzer(BuzzerSettings(pin=18, button_pin=18), lambda: pins)
     assert "already in use" in buzzer.error
     buzzer.close()
+
+
+def test_a_frozen_loop_does_not_wait_for_the_next_chime(pins, monkeypatch):
+    monkeypatch.setitem(buzzer_module.BURSTS, "low", ((0.01, 3600),))
+    monkeypatch.setattr(buzzer_module, "UNTENDED_S", 600)
+    buzzer = Buzzer(BuzzerSettings(pin=18), lambda: pins)
+    buzzer.follow(AlarmState(sound="low"))
+    wait_until(lambda: pulses(pins.pin(18)))
+    monkeypatch.setattr(buzzer_module, "UNTENDED_S", 0)
+    assert wait_until(lambda: pulses(pins.pin(18)) >= 5)
+    buzzer.close()
+
+
+def test_the_sound_test_is_heard_between_chimes(pins, monkeypatch):
+    monkeypatch.setitem(buzzer_module.BURSTS, "low", ((0.01, 3600),))
+    monkeypatch.setattr(buzzer_module, "UNTENDED_S", 600)
+    buzzer = Buzzer(BuzzerSettings(pin=18), lambda: pins)
+    buzzer.follow(AlarmState(sound="low", sound_test=True))
+    assert wait_until(lambda: pulses(pins.pin(18)) >= 5)
+    buzzer.close()
+
+
+def test_a_second_press_resets_what_is_latched_beside_another_alarm(pins):
+    buzzer = Buzzer(BuzzerSettings(button_pin=16), lambda: pins)
+    pins.pin(16).drive_low()
+    assert buzzer.pressed(AlarmState((ASYSTOLE, FALL), silence="pause")) == [commands.Reset()]
+    buzzer.close()

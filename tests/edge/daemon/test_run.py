@@ -136,11 +136,16 @@ def has_vitals(folder):
         return False
 
 
-def test_sigterm_loses_nothing(mosquitto, tmp_path):
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGHUP], ids=lambda stop: stop.name)
+def test_a_signal_to_stop_loses_nothing(mosquitto, tmp_path, stop):
     options = ("--simulate", "--speed", 4, "--broker", mosquitto.url)
-    with subscriber(mosquitto, tmp_path) as heard, daemon(tmp_path, *options) as process:
+    no_nohup = {"preexec_fn": lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL)}
+    with (
+        subscriber(mosquitto, tmp_path) as heard,
+        daemon(tmp_path, *options, **no_nohup) as process,
+    ):
         wait_until(lambda: len(heard("vitals")) > 12)
-        process.terminate()
+        process.send_signal(stop)
         assert process.wait() == 0
         wait_until(lambda: heard("status")[-1]["state"] == "offline")
     last = heard("vitals")[-1]["tick"]
@@ -166,6 +171,28 @@ def test_a_running_daemon_takes_values_and_limits_and_a_restart_keeps_them(
     assert heard("vitals")[-1]["bedside"]["limits"]["spo2_low"] == 86
     assert heard("vitals")[-1]["bedside"]["values"]["age"] == 60
     assert [alarm["kind"] for alarm in heard("alarms")[-1]["active"]] == ["fall"]
+
+
+def test_a_disk_that_works_at_last_ends_no_alarm(mosquitto, tmp_path):
+    def active():
+        return {alarm["kind"] for message in heard("alarms")[-1:] for alarm in message["active"]}
+
+    blocker = tmp_path / "blocker"
+    blocker.touch()
+    options = ("--simulate", "fall", "--speed", 10, "--broker", mosquitto.url)
+    with subscriber(mosquitto, tmp_path) as heard, daemon(blocker / "data", *options):
+        wait_until(lambda: active() == {"fall", "disk_full"})
+        blocker.unlink()
+        wait_until(lambda: "disk_full" not in active())
+        recovered = len(heard("alarms"))
+        wait_until(lambda: len(heard("alarms")) > recovered + 5)
+    assert active() == {"fall"}
+
+
+def test_admitting_the_same_person_again_starts_no_new_stay(cardioedge, tmp_path):
+    for person in ("P1", "P1", "P2"):
+        cardioedge("patient", "admit", person, "--data-dir", tmp_path, "--device", "simulated")
+    assert [entry["person"] for entry in logged(tmp_path, "admission")] == ["P1", "P2"]
 
 
 def test_a_frozen_sampler_alarms_and_is_replaced(mosquitto, tmp_path):
@@ -225,6 +252,8 @@ def test_with_no_sensors_it_ticks_feeds_the_watchdog_and_invents_nothing(cardioe
         (["--simulate", "nonesuch"], "nonesuch"),
         (["--replay", "missing.edf"], "missing.edf"),
         (["--simulate", "--speed", "fast"], "fast"),
+        (["--simulate", "--speed", "0.01"], "0.1"),
+        (["--simulate", "--duration", "nan"], "--duration"),
         (["--speed", "5"], "real time"),
         (["--simulate", "--broker", "http://127.0.0.1"], "mqtt://HOST:PORT"),
     ],
