@@ -19,7 +19,7 @@ BRIDGED_SAMPLES = 6  # a loss no longer than this cannot hide a QRS
 PLAUSIBLE = (0.75, 1.35)
 # A wave under this share of the usual QRS must be clean, certain and sharp, as a P wave is not.
 SMALL_SHARE = 0.17
-SMALLEST_MV = 0.06
+SMALLEST_MV, SMALLEST_FIRST_MV = 0.06, 0.15  # the second while no clean QRS has been seen
 SHARP_S = 0.026  # its height over its steepest slope
 # With no beat for this long, the lead may have changed: look without the old template.
 TEMPLATE_LASTS_S = 60.0
@@ -70,7 +70,7 @@ class BeatFinder:
     def _tall_enough(self, found: Complex) -> bool:
         usual = self.morphology.height
         small = usual is not None and found.height < SMALL_SHARE * usual
-        small |= self._millivolts and found.height < SMALLEST_MV
+        small |= self._millivolts and found.height < (SMALLEST_MV if usual else SMALLEST_FIRST_MV)
         if not small:
             return True
         steepest = np.abs(np.diff(found.wave[BEFORE - QRS_HALF : BEFORE + QRS_HALF])).max() * RATE

@@ -16,6 +16,8 @@ HUM_STEP = 0.4  # RMS change from one raw sample to the next: hum as tall as the
 RAIL_DISTANCE = 1.3  # from the baseline
 # Where no QRS was ever seen the electrodes are in doubt, and only a line this still is quiet.
 STILL_MV, STILL_S = 0.15, 8
+# An amplifier that was overloaded slides back, and is deaf meanwhile.
+SLIDE_MV, SLIDE_S = 1.0, 4
 
 
 class Line:
@@ -27,6 +29,7 @@ class Line:
         self._hum = 0.0
         self._rms = self._last_hum = 0.0
         self._extremes: deque[float] = deque(maxlen=2 * STILL_S)
+        self._levels: deque[float] = deque(maxlen=SLIDE_S)  # of the seconds since the last beat
         self.noisy = False
         self.trouble = "no_beats"  # why there may be no heart rate
 
@@ -51,12 +54,17 @@ class Line:
             restless = True
         humming = hum > max(HUM_STEP * height if height else 10 * rms, 2 * self._hum)
         railed = not hum and height and abs(samples[-1] - self._baseline) > RAIL_DISTANCE * height
+        if found:
+            self._levels.clear()
+        elif trace.unit == "mV":
+            self._levels.append(float(samples.mean()))
+        sliding = len(self._levels) > 1 and max(self._levels) - min(self._levels) > SLIDE_MV
         self.noisy = True
         if trace.fault == "saturated" or railed:
             self.trouble = "saturated"
         elif not hum:
             self.noisy, self.trouble = False, "flat"
-        elif humming or (restless and scan.artefact > 0):
+        elif humming or sliding or (restless and scan.artefact > 0):
             self.trouble = "poor_signal"
         else:
             self.noisy, self.trouble = False, "no_beats"

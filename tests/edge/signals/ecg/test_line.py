@@ -34,6 +34,13 @@ def test_no_heart_gives_no_beats_and_says_why(name, heart_s):
     assert watched.seconds[heart_s + 50].noisy == (reason in ("poor_signal", "saturated"))
 
 
+def test_an_amplifier_that_slides_back_from_overload_is_not_a_quiet_line():
+    signal = draw(60, (NORMAL, beating(70, 20))) + 5 * np.exp((20 - TIMES) / 2) * (TIMES > 20)
+    noisy = [second.noisy for second in Watched(signal).since(22)]
+    assert all(noisy[:4])
+    assert not any(noisy[8:])
+
+
 def test_a_heart_that_stops_while_samples_are_lost_leaves_a_quiet_line():
     signal = 200 * draw(40, (NORMAL, beating(70, 20)))
     signal[5000:5750] = np.nan
