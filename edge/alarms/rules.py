@@ -15,6 +15,8 @@ SPO2_HYSTERESIS = 0.5
 UNWATCHED_S = 60
 WATCHED_AGAIN_S = 30
 PULSE_GONE_S = 4
+# A slow pulse is called gone later, so fewer such seconds come before the window is all noise.
+SLOW_PULSE, SLOW_PULSE_GONE_S = 55, 2
 CUFF_LONGEST_S = 180
 CUFF_HIGHEST_MMHG = 300
 _PULSE_UNREADABLE = ("poor_signal", "weak_signal", "saturated", "motion", *PULSE_GONE)
@@ -28,7 +30,7 @@ class AlarmRules:
         self._heart_seen: int | None = None
         self._watched_s = 0
         self._had_pulse = False
-        self._pulse_gone_s = 0
+        self._pulse_gone_s, self._gone_enough_s = 0, PULSE_GONE_S
         self._inflated_s = 0
 
     def step(self, found: Findings, context: Context) -> Verdicts:
@@ -79,12 +81,14 @@ class AlarmRules:
         reason = found.pulse.pulse_rate.reason
         if reason == "probe_off":
             verdicts["probe_off"] = loose
+        if rate := found.pulse.pulse_rate.value:
+            self._gone_enough_s = SLOW_PULSE_GONE_S if rate < SLOW_PULSE else PULSE_GONE_S
         if reason is None or reason == "probe_off" or found.cuff.inflated:
             self._had_pulse, self._pulse_gone_s = reason is None, 0
         elif reason in PULSE_GONE and self._had_pulse:
             self._pulse_gone_s += 1
         # Once the last beat has left the window, a pulseless finger is only noise.
-        if reason in _PULSE_UNREADABLE and self._pulse_gone_s >= PULSE_GONE_S:
+        if reason in _PULSE_UNREADABLE and self._pulse_gone_s >= self._gone_enough_s:
             beating = found.ecg.heart_rate.value is not None
             verdicts["pulse_lost"] = Holds(priority=None if beating else "high")
         elif reason is not None:

@@ -97,6 +97,7 @@ class _Stream:
             values.append(block.samples)
             self.end = block.end
         self.times, self.values = np.concatenate(times), np.concatenate(values)
+        self.values[np.isinf(self.values)] = np.nan
         self.blocks.clear()
 
     def cut(self, end: int, failed: bool) -> Trace:

@@ -42,8 +42,9 @@ def test_the_pulse_alone_raises_rate_alarms(rate, alarm):
     assert alarm in bed.active()
 
 
-def test_a_pulse_that_stops_with_no_ecg_is_a_high_alarm():
-    bed = Bed([{"at": 30, "rhythm": "asystole"}], OXIMETER)
+@pytest.mark.parametrize("rate", [30, 35, 45, 72])
+def test_a_pulse_that_stops_with_no_ecg_is_a_high_alarm(rate):
+    bed = Bed([{"heart_rate": rate}, {"at": 30, "rhythm": "asystole"}], OXIMETER)
     bed.until(55)
     assert bed.active()["pulse_lost"] == "high"
 

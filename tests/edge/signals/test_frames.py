@@ -75,3 +75,13 @@ def test_a_temperature_is_held_briefly_and_then_lost():
     held = joined(framed([Tick(1, (block,)), Tick(10)]), "temperature")
     assert held[0] == held[4] == 36.5
     assert np.isnan(held[-1])
+
+
+@pytest.mark.parametrize("rate", [250, 1000])
+def test_an_infinite_sample_is_a_lost_one(rate):
+    samples = np.zeros(2 * rate, np.float32)
+    samples[rate // 2] = np.inf
+    first, second = frames_of({"ecg": samples}, rate)
+    assert (first.traces["ecg"].complete, second.traces["ecg"].complete) == (False, True)
+    assert not np.isinf(first.traces["ecg"].samples).any()
+    assert np.isinf(samples).any()
