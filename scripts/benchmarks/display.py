@@ -23,6 +23,7 @@ import numpy as np
 import psutil
 from msgspec.structs import replace
 from playwright.sync_api import Browser, Page
+from playwright.sync_api import TimeoutError as PageTimeout
 
 from edge.monitor import Monitor
 from edge.mqtt import payloads, topics
@@ -48,6 +49,7 @@ RESTLESS: list[dict[str, object]] = [
 WARDS = (200, 1000)
 WARD_S = 30
 ECG_RATE = 250
+PATIENCE_S = 90
 
 HAS_VITALS = r"""() => /\d/.test(document.querySelector(".row .heart_rate .number")?.textContent)
   && !document.body.dataset.sound"""
@@ -105,7 +107,7 @@ class Bench(NamedTuple):
 
     def open(self, url: str, size: dict[str, int] = TOUCH_SCREEN) -> Page:
         page = self.browser.new_page(viewport={"width": size["width"], "height": size["height"]})
-        page.set_default_timeout(0)
+        page.set_default_timeout(1000 * PATIENCE_S)
         page.add_init_script(LISTEN)
         page.goto(url)
         return page
@@ -236,21 +238,28 @@ def night() -> None:
 def ward() -> None:
     """Devices that each publish a real monitor's second, once a second."""
     for devices in WARDS:
-        with bench() as parts:
-            display = parts.rig.display()
-            crowd = parts.rig.crowd([f"home{number}" for number in range(devices)])
-            page = parts.open(f"{display.url}#/ward", {"width": 1920, "height": 1080})
-            page.locator(".bed-card").nth(devices - 1).wait_for()
-            cpu = cpu_while(page, display, WARD_S)
-            well, ill, times = last_second(), last_second(spo2=75), []
-            for number in random.sample(range(devices), 10):
-                page.wait_for_function("() => !document.body.dataset.sound", polling=200)
-                page.evaluate(WATCH_FOR, "alarm")
-                time.sleep(random.random())
-                crowd.seconds[f"home{number}"], raised = ill, time.time()
-                times.append(seen_at(page) - raised)
-                crowd.seconds[f"home{number}"] = well
-            print(f"{devices} devices: {cpu}; an alarm sounds within {max(times):.1f} s")
+        try:
+            ward_of(devices)
+        except PageTimeout:
+            print(f"{devices} devices: the display did not keep up")
+
+
+def ward_of(devices: int) -> None:
+    with bench() as parts:
+        display = parts.rig.display()
+        crowd = parts.rig.crowd([f"home{number}" for number in range(devices)])
+        page = parts.open(f"{display.url}#/ward", {"width": 1920, "height": 1080})
+        page.locator(".bed-card").nth(devices - 1).wait_for()
+        cpu = cpu_while(page, display, WARD_S)
+        well, ill, times = last_second(), last_second(spo2=75), []
+        for number in random.sample(range(devices), 10):
+            page.wait_for_function("() => !document.body.dataset.sound", polling=200)
+            page.evaluate(WATCH_FOR, "alarm")
+            time.sleep(random.random())
+            crowd.seconds[f"home{number}"], raised = ill, time.time()
+            times.append(seen_at(page) - raised)
+            crowd.seconds[f"home{number}"] = well
+        print(f"{devices} devices: {cpu}; an alarm sounds within {max(times):.1f} s")
 
 
 def demo() -> None:

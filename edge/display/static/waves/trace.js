@@ -9,8 +9,8 @@ import { Sweep } from "./sweep.js";
 const SCALE_WINDOW_S = { ecg: 4, pulse: 4, breath: 15 };
 const STARVED_MS = 2500;
 // Blocks come in bursts. Each is played out over a little more than the usual wait for the next.
-const PLAY_OUT = 1.15;
-const MAX_PLAY_OUT_MS = 280;
+const PLAY_OUT = 1.05;
+const MAX_PLAY_OUT_MS = 240;
 
 export class Trace {
   #history = new History();
