@@ -53,5 +53,6 @@ ALARMS = {
     "leads_off": Alarm("ECG lead off", "low", delay_s=2, technical=True),
     "ecg_unreadable": Alarm("Check the ECG electrodes", "low", technical=True),
     "probe_off": Alarm("Finger probe off", "low", delay_s=5, technical=True),
+    "thermometer_off": Alarm("Thermometer off", "low", delay_s=60, technical=True),
     "pulse_unreadable": Alarm("Check the finger probe", "low", delay_s=30, technical=True),
 }

@@ -29,7 +29,7 @@ class AlarmRules:
         self._breathing = BreathingRules()
         self._heart_seen: int | None = None
         self._watched_s = 0
-        self._had_pulse = False
+        self._had_pulse = self._had_temperature = False
         self._pulse_gone_s, self._gone_enough_s = 0, PULSE_GONE_S
         self._inflated_s = 0
 
@@ -77,6 +77,10 @@ class AlarmRules:
             verdicts["sensor_failed"] = Holds(", ".join(failed), loose.priority)
         if found.ecg.heart_rate.reason == "leads_off":
             verdicts["leads_off"] = loose
+        # One that has lain on the table since the start is not in use.
+        self._had_temperature |= found.temperature.value is not None
+        if self._had_temperature and found.temperature.reason == "probe_off":
+            verdicts["thermometer_off"] = Holds()
 
         reason = found.pulse.pulse_rate.reason
         if reason == "probe_off":

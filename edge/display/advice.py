@@ -34,6 +34,7 @@ ADVICE = {
     "leads_off": "Clip the lead back on, or replace its electrode",
     "ecg_unreadable": "Press each electrode down, or replace it",
     "probe_off": "Put the probe back on a finger",
+    "thermometer_off": "Put the thermometer back against the skin",
     "pulse_unreadable": "Try another finger, warm and still",
 }
 

@@ -80,7 +80,7 @@ def annotations_support(path: Path, episode: Episode) -> bool:
     """Whether the cardiologists' beats and rhythms around the episode meet its definition."""
     if not path.with_suffix(".atr").exists():
         return False
-    marks = wfdb.rdann(str(path.with_suffix("")), "atr")
+    marks = wfdb.read_annotations(path.with_suffix(""), annotator="atr")
     near = [
         (sample / marks.fs, symbol)
         for sample, symbol in zip(marks.sample, marks.symbol, strict=True)

@@ -228,3 +228,10 @@ def test_the_usual_limits_return_when_the_heart_has_slowed_after_exercise(slows,
     assert bed.until(usual_by).bedside.limits["heart_rate_high"] == 120
     assert all(time >= 420 for time in bed.raised().values())
     assert ("extreme_tachycardia" in bed.active()) is not slows
+
+
+@pytest.mark.parametrize(("off_at", "expected"), [(0, {}), (30, {"thermometer_off": "low"})])
+def test_a_thermometer_alarms_only_if_it_was_in_use(off_at, expected):
+    bed = Bed([{"at": off_at, "thermometer": False}], ["ds18b20"])
+    bed.until(200)
+    assert bed.active() == expected
