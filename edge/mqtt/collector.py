@@ -7,9 +7,11 @@ import re
 import secrets
 import threading
 import time
-from collections import OrderedDict
+from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import Path
 
 from edge.errors import UserError
@@ -17,6 +19,7 @@ from edge.mqtt import topics
 from edge.mqtt.connection import Connection, Received
 from edge.mqtt.errands.courier import Courier
 from edge.mqtt.errands.messages import ErrandReply
+from edge.mqtt.errands.people import back_from_backup
 from edge.mqtt.follower import Follower
 from edge.mqtt.messages import StatusMessage, decode, encode
 from edge.mqtt.pages import LogMessage
@@ -72,6 +75,7 @@ class Collector:
         self._courier = Courier(folder, self._client)
         self._waiting: queue.Queue[tuple[str, str, Received]] = queue.Queue(MAX_WAITING)
         self._bytes_in = self._bytes_out = 0  # each is written by one thread
+        self._heard_until = 0.0  # all that arrived before this has been dealt with
         self._followers: OrderedDict[str, Follower] = OrderedDict()  # the last asked is last
         self._open: OrderedDict[str, Follower] = OrderedDict()  # the last used is last
         self._complained: set[str] = set()
@@ -88,7 +92,7 @@ class Collector:
         self._send_errands()  # to learn of erasures before any entry arrives
         with self._connection, self._ward.watching(lambda: self.connected):
             while not stop.is_set():
-                self._store_one(TURN_S)
+                self._store_waiting(TURN_S)
                 now = time.monotonic()
                 if now >= next_turn:
                     next_turn = now + TURN_S
@@ -97,8 +101,8 @@ class Collector:
                 if now >= next_report:
                     next_report = now + REPORT_EVERY_S
                     logger.info("%s", self.summary())
-        while not self._waiting.empty():
-            self._store_one(0)
+            self._ask()  # a last confirmation, so that no device waits for one
+        self._store_waiting(0)
         for follower in self._open.values():
             follower.close()
 
@@ -127,15 +131,24 @@ class Collector:
             self._bytes_in += len(message.payload)
             self._waiting.put((device, leaf, message))
 
-    def _store_one(self, timeout: float) -> None:
-        try:
-            device, leaf, message = self._waiting.get(timeout=timeout)
-        except queue.Empty:
-            return
-        self._bytes_out += len(message.payload)
-        self._guarded(device, lambda: self._store(device, leaf, message))
+    def _store_waiting(self, timeout: float) -> None:
+        batch: dict[str, list[tuple[str, Received]]] = defaultdict(list)
+        with suppress(queue.Empty):
+            for _ in range(max(1, self._waiting.qsize())):
+                device, leaf, message = self._waiting.get(timeout=timeout)
+                batch[device].append((leaf, message))
+        taken = time.monotonic()
+        for device, messages in batch.items():
+            for leaf, message in messages:
+                self._bytes_out += len(message.payload)
+                self._guarded(device, partial(self._hear, device, leaf, message))
+            if follower := self._followers.get(device):
+                self._guarded(device, follower.store)
+            if any(leaf.startswith(topics.ENTRIES) for leaf, _ in messages):
+                self._ask()  # an answer frees a place for whoever is next
+        self._heard_until = taken
 
-    def _store(self, device: str, leaf: str, message: Received) -> None:
+    def _hear(self, device: str, leaf: str, message: Received) -> None:
         if leaf == topics.STATUS:
             status = decode(message.payload, StatusMessage)
             self._follower(device).hear_status(status)
@@ -145,11 +158,18 @@ class Collector:
         elif leaf.startswith(topics.ERRAND):
             self._courier.hear(device, decode(message.payload, ErrandReply))
             self._send_errands()
-        elif not self._courier.erasing(device):
-            page = decode(message.payload, LogMessage)
-            self._follower(device).hear_page(page)
-            if leaf != topics.LOG:
-                self._ask()  # an answer frees a place for whoever is next
+        else:
+            self._hear_page(device, decode(message.payload, LogMessage))
+
+    def _hear_page(self, device: str, page: LogMessage) -> None:
+        if self._courier.is_erasing_any(device, {row.person for row in page.rows}):
+            return
+        follower = self._follower(device)
+        returned = back_from_backup(follower.path, page.log, page.rows)
+        for person in returned:
+            self._courier.erase_again(device, person)
+        if not returned:
+            follower.hear_page(page)
 
     def _follower(self, device: str) -> Follower:
         if device not in self._followers:
@@ -167,10 +187,10 @@ class Collector:
 
     def _ask(self) -> None:
         followers = list(self._followers.values()) if self.connected else []
-        room = MAX_FETCHING - sum(follower.fetching for follower in followers)
+        room = MAX_FETCHING - sum(follower.fetching(self._heard_until) for follower in followers)
         for follower in followers:
             may_fetch = room > 0 and not self._courier.erasing(follower.device)
-            if request := follower.next_request(may_fetch):
+            if request := follower.next_request(may_fetch, self._heard_until):
                 topic = topics.topic(follower.device, topics.ASK_ENTRIES)
                 self._connection.publish(topic, encode(request))
                 if request.want:

@@ -10,13 +10,12 @@ from edge.entries import Mode
 from edge.errors import UserError
 from edge.log.replica import Replica
 from edge.mqtt.messages import StatusMessage
-from edge.mqtt.pages import EntriesRequest, LogMessage
+from edge.mqtt.pages import MAX_WANTED, EntriesRequest, LogMessage
 
 logger = logging.getLogger(__name__)
 
 ANSWER_S = 3  # after which it asks again; doubled each time, for a slow link
 LONGEST_ANSWER_S = 48
-CONFIRM_EVERY_S = 5
 RIVAL_S = 15  # a log heard from this lately is still in use
 
 
@@ -26,7 +25,7 @@ class Follower:
     ) -> None:
         """`using` is called whenever the file is needed, and may close other followers' files."""
         self.device, self._client, self._using = device, client, using
-        self._path = folder / f"{device}.db"
+        self.path = folder / f"{device}.db"
         self.online = False
         self.stored = 0
         self._replica: Replica | None = None
@@ -37,21 +36,18 @@ class Follower:
         self._gap: tuple[int, int] | None = None
         self._to_compare: int | None = None
         self._asked: EntriesRequest | None = None
-        self._answer_by = self._next_confirm = 0.0
+        self._answer_by = 0.0
         self._patience_s = ANSWER_S
         self._confirmed = 0
+        self._unstored: list[LogMessage] = []
 
     @property
     def behind(self) -> int:
         return max(0, self._head - self._complete)
 
-    @property
-    def wants(self) -> tuple[int, int] | None:
-        return (self._to_compare, self._to_compare) if self._to_compare else self._gap
-
-    @property
-    def fetching(self) -> bool:
-        return self._asked is not None and time.monotonic() < self._answer_by
+    def fetching(self, heard_until: float) -> bool:
+        """An answer is late only by what has been read: it may be waiting in our own queue."""
+        return self._asked is not None and heard_until < self._answer_by
 
     def close(self) -> None:
         replica, self._replica = self._replica, None
@@ -59,6 +55,7 @@ class Follower:
             replica.close()
 
     def hear_status(self, status: StatusMessage) -> None:
+        self.store()
         if status.log:
             self._follow(status.log.id, status.mode)
             if status.boot != self._boot or not self.online:
@@ -75,32 +72,53 @@ class Follower:
             self._asked, self._patience_s = None, ANSWER_S
 
     def hear_page(self, page: LogMessage) -> None:
+        """It is kept for `store`."""
+        if self._log != (page.log, page.mode):
+            self.store()
         self._follow(page.log, page.mode)
-        answer = self._asked is not None and page.id == self._asked.id
-        if answer or not self._to_compare:  # until compared, they may not belong in this file
-            self.stored += self._file().add(page.rows)
-        self._head = max(self._head, page.through)
-        gap_before = self._gap
-        self._find_gap()
-        if answer and (self._to_compare or self._gap != gap_before):  # or it would spin
-            self._asked, self._patience_s, self._to_compare = None, ANSWER_S, None
+        self._unstored.append(page)
 
-    def next_request(self, may_fetch: bool) -> EntriesRequest | None:
-        if not self.online or self._log is None or self.fetching:
+    def store(self) -> None:
+        """Commits the pages heard, all at once, so that a slow disk makes for fewer commits."""
+        pages, self._unstored = self._unstored, []
+        if not pages:
+            return
+        asked = self._asked
+        answers = [page for page in pages if asked and page.id == asked.id]
+        belong = answers if self._to_compare else pages  # the others may be of another file
+        if rows := [row for page in belong for row in page.rows]:
+            self.stored += self._file().add(rows)
+        self._head = max(self._head, *(page.through for page in pages))
+        self._find_gap()
+        if asked and asked.want and answers:
+            first, last = asked.want
+            helped = self._to_compare or not self._gap or self._gap[0] != first  # or it would spin
+            if helped and answers[-1].through >= last:
+                self._asked, self._patience_s, self._to_compare = None, ANSWER_S, None
+            else:
+                self._answer_by = time.monotonic() + self._patience_s
+
+    def next_request(self, may_fetch: bool, heard_until: float) -> EntriesRequest | None:
+        if not self.online or self._log is None or self.fetching(heard_until):
             return None
-        now = time.monotonic()
         collected = 0 if self._to_compare else min(self._complete, self._head)
-        want = self.wants if may_fetch else None
-        if not want and (collected <= self._confirmed or now < self._next_confirm):
+        want = self._next_range() if may_fetch else None
+        if not want and collected <= self._confirmed:
             return None
         request = EntriesRequest(secrets.token_hex(4), self._client, self._log[0], want, collected)
         if want:
-            self._asked, self._answer_by = request, now + self._patience_s
+            self._asked, self._answer_by = request, time.monotonic() + self._patience_s
             self._patience_s = min(2 * self._patience_s, LONGEST_ANSWER_S)
-        else:
-            self._next_confirm = now + CONFIRM_EVERY_S
         self._confirmed = collected
         return request
+
+    def _next_range(self) -> tuple[int, int] | None:
+        if self._to_compare:
+            return self._to_compare, self._to_compare
+        if self._gap:
+            first, last = self._gap
+            return first, min(last, first + MAX_WANTED - 1)
+        return None
 
     def _follow(self, log: str, mode: Mode) -> None:
         now = time.monotonic()
@@ -122,7 +140,7 @@ class Follower:
         assert self._log
         self._using(self)
         if self._replica is None:
-            self._replica = Replica(self._path, *self._log)
+            self._replica = Replica(self.path, *self._log)
         return self._replica
 
     def _find_gap(self) -> None:

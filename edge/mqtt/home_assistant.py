@@ -1,5 +1,6 @@
 """Makes the device appear in Home Assistant, through MQTT discovery."""
 
+import math
 import time
 from typing import Any
 
@@ -40,6 +41,12 @@ def config_topic(device: str) -> str:
     return f"homeassistant/device/{object_id(device)}/config"
 
 
+def state_topic(device: str, mode: Mode, leaf: str) -> str:
+    """Home Assistant keeps the entities of an earlier run, which must not hear another mode."""
+    levels = [leaf] if mode == "live" else [mode, leaf]
+    return topics.topic(device, topics.HOME_ASSISTANT, *levels)
+
+
 def discovery(
     device: str, mode: Mode, version: str, vitals: set[str], temperature_site: str
 ) -> dict[str, Any]:
@@ -53,7 +60,7 @@ def discovery(
     components["alarm"] = {
         "platform": "event",
         "name": "Alarm",
-        "state_topic": topics.topic(device, topics.HOME_ASSISTANT, "event"),
+        "state_topic": state_topic(device, mode, "event"),
         "event_types": list(ALARMS),
     }
     # With the mode in every id, simulated values can never enter a real patient's history.
@@ -66,7 +73,7 @@ def discovery(
             "sw_version": version,
         },
         "origin": {"name": "cardioedge", "sw_version": version},
-        "state_topic": topics.topic(device, topics.HOME_ASSISTANT, "state"),
+        "state_topic": state_topic(device, mode, "state"),
         "availability_topic": topics.topic(device, topics.STATUS),
         "availability_template": "{{ value_json.state }}",
         "components": {
@@ -105,9 +112,10 @@ class HomeAssistant:
         self._fitted: set[str] = set()
         self._announced: set[str] | None = None
         self._vitals: VitalsMessage | None = None
-        self._taken = self._state_sent = self._state_due = -float("inf")
+        self._taken = self._state_sent = self._state_due = -math.inf
         self._outline: object = None  # of the last state sent
         self._fired: dict[str, int] = {}  # active alarm -> the highest rank that it fired at
+        self._ages: dict[str, float] = {}
 
     def announce_again(self) -> None:
         self._announced = None
@@ -150,10 +158,12 @@ class HomeAssistant:
 
     def _fire(self, alarms: AlarmsMessage) -> None:
         """Only an alarm whose cause holds now can fire, so nothing fires late."""
-        present = [alarm for alarm in alarms.active if not alarm.latched]
-        self._fired = {alarm.kind: self._fired.get(alarm.kind, 0) for alarm in present}
-        for alarm in present:
-            if RANK[alarm.priority] > self._fired[alarm.kind]:
+        # One whose signal comes and goes is the same alarm. One that is raised anew is younger.
+        same = {a.kind for a in alarms.active if a.age_s >= self._ages.get(a.kind, math.inf)}
+        self._fired = {kind: rank for kind, rank in self._fired.items() if kind in same}
+        self._ages = {alarm.kind: alarm.age_s for alarm in alarms.active}
+        for alarm in alarms.active:
+            if not alarm.latched and RANK[alarm.priority] > self._fired.get(alarm.kind, 0):
                 details = {
                     name: getattr(alarm, name) for name in ("label", "priority", "technical")
                 }
@@ -161,5 +171,5 @@ class HomeAssistant:
                     self._fired[alarm.kind] = RANK[alarm.priority]
 
     def _send(self, leaf: str, fields: dict[str, Any]) -> bool:
-        topic = topics.topic(self._device, topics.HOME_ASSISTANT, leaf)
+        topic = state_topic(self._device, self._mode, leaf)
         return self._connection.publish(topic, encode(stamp(self._mode) | fields))

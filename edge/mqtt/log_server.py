@@ -1,37 +1,27 @@
 """Serves the log from a thread of its own, so that the daemon's loop never waits for a disk."""
 
 import logging
+import math
 import shutil
+import sqlite3
 import threading
 import time
 from collections import deque
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from edge.entries import Mode
-from edge.errors import UserError
-from edge.log import history, transfer
-from edge.log.kinds import DEVICE, Tombstone, is_named
+from edge.log import transfer
+from edge.log.kinds import DEVICE, Tombstone
 from edge.log.rows import decode
 from edge.log.store import Log
 from edge.mqtt import topics
 from edge.mqtt.connection import Connection, Received
-from edge.mqtt.messages import (
-    AskAlarms,
-    AskDiary,
-    AskPrediction,
-    AskStrip,
-    AskTrends,
-    HistoryReply,
-    HistoryRequest,
-    LogStatus,
-    PredictionMessage,
-    Reply,
-    encode,
-    stamp,
-)
-from edge.mqtt.pages import EntriesRequest, LogMessage
-from edge.mqtt.requests import BURST, Door
+from edge.mqtt.historian import Historian
+from edge.mqtt.messages import LogStatus, Reply, encode, stamp
+from edge.mqtt.pages import MAX_WANTED, EntriesRequest, LogMessage
+from edge.mqtt.requests import BURST, Door, SendReply
 
 logger = logging.getLogger(__name__)
 
@@ -41,11 +31,20 @@ CHECK_EVERY_S = 5
 PAGE_BYTES = 48_000
 IDLE_BYTES = 8_000  # with less than this unsent, the wire is free for a page
 RECENT_ENTRIES = 1000  # sent unasked on connecting; a collector asks for older ones
-PAGES_PER_S = 500
-QUERIES_PER_S = 5
+REQUESTS_PER_S = 500
 MARK_EVERY_S = 60
-LINGER_S = 1  # on closing, for a collector's next request
+GREETING_S = 2  # after connecting, for a collector to make itself known
+COLLECTOR_GONE_S = 30  # one that is there confirms each commit
+LINGER_S = 10  # on closing, for the next word from a collector that is behind
 CLOSE_S = 30
+
+
+class _Answer(NamedTuple):
+    """What is still to be sent of the entries that a collector asked for."""
+
+    request: str
+    after: int
+    until: int
 
 
 def _is_erasure(row: transfer.Row) -> bool:
@@ -54,21 +53,28 @@ def _is_erasure(row: transfer.Row) -> bool:
 
 
 class LogServer:
-    def __init__(self, connection: Connection, device: str, mode: Mode, path: Path) -> None:
+    def __init__(
+        self,
+        connection: Connection,
+        device: str,
+        mode: Mode,
+        path: Path,
+        historian: Historian,
+        refuse: SendReply,
+    ) -> None:
         self._connection, self._device, self._mode, self._path = connection, device, mode, path
+        self._historian, self._refuse = historian, refuse
         self.status: LogStatus | None = None
         self.disk: tuple[int, int] | None = None  # free and total bytes
-        self.prediction: PredictionMessage | None = None  # the current one, for who asks
-        self._entries_door = Door(EntriesRequest, PAGES_PER_S, mode, self._refuse_entries)
-        self._history_door = Door(HistoryRequest, QUERIES_PER_S, mode, self._reply_history)
-        self._fetches: deque[EntriesRequest] = deque(maxlen=BURST)  # a collector asks again
-        self._queries: deque[HistoryRequest] = deque()
+        self._door = Door(EntriesRequest, REQUESTS_PER_S, mode, refuse)
+        self._requests: deque[EntriesRequest] = deque(maxlen=BURST)  # a collector asks again
+        self._answers: dict[str, _Answer] = {}  # by client, the next to be served first
         self._log: Log | None = None
         self._log_id = ""
         self._error: str | None = None
         self._sent = self._collected = self._marked = 0
-        self._next_check = self._next_mark = self._next_query = 0.0
-        self._expect_fetch_until = 0.0
+        self._next_check = self._next_mark = 0.0
+        self._connected_at = self._asked_at = -math.inf
         self._reconnected = False
         self._close_by: float | None = None
         self._wake = threading.Event()
@@ -80,22 +86,17 @@ class LogServer:
         self._thread.start()
 
     def connected(self) -> None:
-        self._reconnected = True
-        self._expect_fetch_until = time.monotonic() + 2 * LINGER_S  # a collector may be there
+        self._reconnected, self._connected_at = True, time.monotonic()
         self._wake.set()
 
     def ask_entries(self, message: Received) -> None:
-        if request := self._entries_door.admit(message):
-            self._fetches.append(request)
+        if request := self._door.admit(message):
+            self._requests.append(request)
             self._wake.set()
 
     def ask_history(self, message: Received) -> None:
-        if request := self._history_door.admit(message):
-            if len(self._queries) >= BURST:
-                self._history_door.refuse(message, "Too many questions are waiting.")
-            else:
-                self._queries.append(request)
-                self._wake.set()
+        self._historian.receive(message)
+        self._wake.set()
 
     def close(self) -> None:
         """Sends the rest of the log, and lets a collector that is catching up go on a while."""
@@ -106,19 +107,33 @@ class LogServer:
     def _run(self) -> None:
         while self._close_by is None:
             if not self._turn():
-                self._wake.wait(POLL_S / 10 if self._queries else POLL_S)
+                self._wake.wait(POLL_S / 10 if self._historian.has_questions else POLL_S)
                 self._wake.clear()
-        while time.monotonic() < self._close_by:
-            self._wake.clear()
-            if not (self._turn() or (self._collector_is_behind() and self._wake.wait(LINGER_S))):
-                break
+        self._finish_sending(self._close_by)
         self._next_check = self._next_mark = 0
         self._turn()
         self._close_log()
 
-    def _collector_is_behind(self) -> bool:
-        listening = self._connection.connected and time.monotonic() < self._expect_fetch_until
-        return listening and self.status is not None and self.status.backlog > 0
+    def _finish_sending(self, deadline: float) -> None:
+        busy_at = time.monotonic()
+        while time.monotonic() < deadline:
+            self._wake.clear()
+            if self._turn():
+                busy_at = time.monotonic()
+            elif not self._awaits_collector(busy_at):
+                return
+            elif not self._wake.wait(POLL_S) and self._log:
+                # An empty page says where the log ends, in case the broker dropped the last.
+                with suppress(sqlite3.Error):
+                    self._send_page(self._log, self._sent, self._sent, (topics.LOG,))
+
+    def _awaits_collector(self, busy_at: float) -> bool:
+        if not (self._connection.connected and self.status and self.status.backlog):
+            return False
+        now = time.monotonic()
+        if now < self._asked_at + COLLECTOR_GONE_S:
+            return now < max(busy_at, self._asked_at) + LINGER_S
+        return now < self._connected_at + GREETING_S
 
     def _turn(self) -> bool:
         """A little of each job. True if more is waiting."""
@@ -135,8 +150,7 @@ class LogServer:
                 logger.warning("Cannot read the log for MQTT: %s", error)
             self._error, self.status = str(error), None
             self._close_log()
-            while self._queries:
-                self._refuse_query(self._queries.popleft(), "The device cannot read its log.")
+            self._historian.refuse_all("The device cannot read its log.")
             return False
 
     def _current_log(self) -> Log:
@@ -152,7 +166,7 @@ class LogServer:
         if self._log is None:
             self._log = Log.open(self._path)
             if self._log.id != self._log_id:
-                self._log_id, self._reconnected = self._log.id, True
+                self._log_id, self._reconnected, self._answers = self._log.id, True, {}
                 self._sent = self._collected = self._marked = transfer.collected(self._log)
         return self._log
 
@@ -164,15 +178,14 @@ class LogServer:
     def _serve(self, log: Log, head: int) -> bool:
         if self._reconnected:
             self._reconnected, self._sent = False, max(self._sent, head - RECENT_ENTRIES)
-        if self._queries and time.monotonic() >= self._next_query:
-            began = time.monotonic()
-            self._answer_query(log, self._queries.popleft())
-            self._next_query = 2 * time.monotonic() - began  # rest as long as it took
+        self._historian.answer_one(log)
+        while self._requests:
+            self._take(log, self._requests.popleft())
         if self._sent < head and self._wire_is_free():
             self._sent = self._send_page(log, self._sent, head, (topics.LOG,))
-        if self._fetches and self._wire_is_free():
-            self._answer_fetch(log, self._fetches.popleft())
-        return self._sent < head or bool(self._fetches)
+        if self._answers and self._wire_is_free():
+            self._send_answer(log, next(iter(self._answers)))
+        return self._sent < head or bool(self._answers)
 
     def _wire_is_free(self) -> bool:
         return self._connection.drain(POLL_S, IDLE_BYTES)
@@ -195,60 +208,32 @@ class LogServer:
         for leaf in (*topics.LIVE, topics.LOG):
             self._connection.publish(topics.topic(self._device, leaf), b"", retain=True)
 
-    def _answer_fetch(self, log: Log, request: EntriesRequest) -> None:
+    def _take(self, log: Log, request: EntriesRequest) -> None:
         head = log.last_seq
         if request.log != log.id:
             error = "This device now has another log."
         elif request.want and not 1 <= request.want[0] <= min(request.want[1], head):
             error = f"The log holds entries 1 to {head}."
         else:
-            self._expect_fetch_until = time.monotonic() + CLOSE_S
+            self._asked_at = time.monotonic()
             if request.collected <= head:
                 self._collected = max(self._collected, request.collected)
-            if request.want:
-                first, last = request.want
-                leaf = (topics.ENTRIES, request.client)
-                self._send_page(log, first - 1, min(last, head), leaf, request.id)
+            if request.want and (request.client in self._answers or len(self._answers) < BURST):
+                after = request.want[0] - 1
+                until = min(request.want[1], head, after + MAX_WANTED)
+                self._answers[request.client] = _Answer(request.id, after, until)
             return
         refusal = Reply(**stamp(self._mode), id=request.id, ok=False, error=error)
-        self._refuse_entries(refusal, request.client)
+        self._refuse(refusal, request.client)
+
+    def _send_answer(self, log: Log, client: str) -> None:
+        """Its next page. A request for each would tie catching up to the network's round trip."""
+        request, after, until = self._answers.pop(client)
+        through = self._send_page(log, after, until, (topics.ENTRIES, client), request)
+        if after < through < until:
+            self._answers[client] = _Answer(request, through, until)
 
     def _mark_collected(self) -> None:
         if self._collected > self._marked and time.monotonic() >= self._next_mark:
             transfer.mark_collected(self._path, self._log_id, self._collected)
             self._marked, self._next_mark = self._collected, time.monotonic() + MARK_EVERY_S
-
-    def _answer_query(self, log: Log, request: HistoryRequest) -> None:
-        answer: dict[str, Any]
-        try:
-            match request.query:
-                case AskTrends(seconds, points):
-                    answer = {"trends": history.trends(log, seconds, points)}
-                case AskAlarms(seconds, limit):
-                    answer = {"alarms": history.past_alarms(log, seconds, limit)}
-                case AskDiary(seconds, limit):
-                    answer = {"diary": history.diary(log, seconds, limit)}
-                case AskStrip(alarm):
-                    answer = {"strip": history.strip(log, alarm)}
-                case AskPrediction():
-                    answer = {"prediction": self.prediction}
-        except UserError as error:
-            self._refuse_query(request, str(error))
-            return
-        person = log.person if is_named(log.person) else None
-        reply = HistoryReply(**stamp(self._mode), id=request.id, ok=True, person=person, **answer)
-        self._reply_history(reply, request.client)
-
-    def _refuse_query(self, request: HistoryRequest, error: str) -> None:
-        refusal = Reply(**stamp(self._mode), id=request.id, ok=False, error=error)
-        self._reply_history(refusal, request.client)
-
-    def _reply_history(self, reply: Reply, client: str | None) -> None:
-        self._reply(topics.HISTORY, reply, client)
-
-    def _refuse_entries(self, reply: Reply, client: str | None) -> None:
-        self._reply(topics.ENTRIES, reply, client)
-
-    def _reply(self, leaf: str, reply: Reply, client: str | None) -> None:
-        levels = (leaf, client) if client else (topics.REPLY,)
-        self._connection.publish(topics.topic(self._device, *levels), encode(reply))

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from edge.entries import Mode
 from edge.mqtt import topics
 from edge.mqtt.connection import Connection, Received, Will
 from edge.mqtt.errands.runner import ErrandRunner
+from edge.mqtt.historian import Historian
 from edge.mqtt.home_assistant import BIRTH_TOPIC, HomeAssistant
 from edge.mqtt.log_server import LogServer
 from edge.mqtt.messages import Message, PredictionMessage, Reply, StatusMessage, encode, stamp
@@ -46,8 +48,14 @@ class Outlet:
             will=Will(self._topic(topics.STATUS), lambda: encode(self._offline(stopped=False))),
         )
         self.commands = Commands(mode, boot, lambda reply: self.send(topics.REPLY, reply))
-        self._log_server = LogServer(self.connection, device, mode, log_path)
-        self._errands = ErrandRunner(log_path, model_path, mode, self._reply_to_errand)
+        self._historian = Historian(mode, partial(self._reply, topics.HISTORY))
+        refuse = partial(self._reply, topics.ENTRIES)
+        self._log_server = LogServer(
+            self.connection, device, mode, log_path, self._historian, refuse
+        )
+        self._errands = ErrandRunner(
+            log_path, model_path, mode, partial(self._reply, topics.ERRAND)
+        )
         self._handlers |= {
             self._topic(topics.COMMAND): self.commands.receive,
             self._topic(topics.ASK_HISTORY): self._log_server.ask_history,
@@ -72,7 +80,7 @@ class Outlet:
         self._log_server.close()
         self._closing = True
         self.connection.drain(LAST_WORDS_S, WAVE_ROOM_BYTES)
-        self.offer_prediction(self._log_server.prediction)
+        self.offer_prediction(self._historian.prediction)
         self.send(topics.STATUS, self._offline(stopped=True), retain=True)
         self.connection.close()
 
@@ -85,7 +93,7 @@ class Outlet:
 
     def offer_prediction(self, current: PredictionMessage | None) -> None:
         """The current one waits for a broker. It is under a minute old, and nothing replaced it."""
-        self._log_server.prediction = current
+        self._historian.prediction = current
         if (
             current
             and current is not self._prediction_sent
@@ -128,5 +136,5 @@ class Outlet:
             if self.home_assistant:
                 self.home_assistant.announce_again()
 
-    def _reply_to_errand(self, reply: Reply, client: str | None) -> None:
-        self.send(f"{topics.ERRAND}/{client}" if client else topics.REPLY, reply)
+    def _reply(self, leaf: str, reply: Reply, client: str | None) -> None:
+        self.send(f"{leaf}/{client}" if client else topics.REPLY, reply)

@@ -5,6 +5,8 @@ from msgspec import Struct
 from edge.log.transfer import Row
 from edge.mqtt.messages import Message, Name, Seq
 
+MAX_WANTED = 1000  # numbers that one request is answered for, in as many pages as they take
+
 
 class LogMessage(Message, frozen=True, kw_only=True):
     """Every entry after `after`, through `through`. A deleted one comes as its tombstone."""
@@ -20,5 +22,5 @@ class EntriesRequest(Struct, frozen=True, forbid_unknown_fields=True):
     id: Name
     client: Name  # the answer comes on reply/entries/<client>
     log: Name
-    want: tuple[Seq, Seq] | None = None  # first and last; the answer may stop short
+    want: tuple[Seq, Seq] | None = None  # first and last
     collected: Seq = 0  # the asker has stored everything through here

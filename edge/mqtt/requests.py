@@ -23,6 +23,7 @@ BURST = 20
 REMEMBERED = 1000  # far more commands than are let in before the first is stale
 
 T = TypeVar("T")
+SendReply = Callable[[Reply, str | None], object]  # to the client named, if the request named one
 
 
 class RateLimit:
@@ -53,7 +54,7 @@ class Door(Generic[T]):
         kind: type[T],
         per_second: float,
         mode: Mode,
-        reply: Callable[[Reply, str | None], object],
+        reply: SendReply,
         max_bytes: int = MAX_REQUEST_BYTES,
     ) -> None:
         self._kind, self._mode, self._reply, self._max_bytes = kind, mode, reply, max_bytes

@@ -14,7 +14,7 @@ def is_collectors(settings: Settings) -> bool:
     """Whether a command is meant for a collector's copies, and not for a device's own log."""
     if settings.log_path().exists():
         return _is_copy(settings.log_path())
-    return settings.device is None and any(map(_is_copy, settings.data_dir.glob("*.db")))
+    return any(map(_is_copy, settings.data_dir.glob("*.db")))
 
 
 def require_copies(settings: Settings) -> list[Path]:
@@ -28,11 +28,15 @@ def holder(copies: Sequence[Path], person: str) -> Path:
     """The one copy that holds the person, itself or in its archives."""
     holders = [path for path in copies if any(_holds(p, person) for p in (path, *archived(path)))]
     if not holders:
-        raise UserError(f"No copy holds {person!r}. `cardioedge ward people` lists who they hold.")
+        raise unknown(person)
     if len(holders) > 1:  # two homes may have chosen the same pseudonym
         names = ", ".join(path.stem for path in holders)
         raise UserError(f"{person} is on {names}. Run this for each, with --device.")
     return holders[0]
+
+
+def unknown(person: str) -> UserError:
+    return UserError(f"No copy holds {person!r}. `cardioedge ward people` lists who they hold.")
 
 
 def _is_copy(path: Path) -> bool:

@@ -2,19 +2,23 @@
 
 from collections.abc import Iterable, Iterator
 from datetime import datetime
+from operator import itemgetter
 from pathlib import Path
 
 from edge.entries import Prediction, Value, Vitals
-from edge.log.history import episodes
+from edge.log.history import PastAlarm, episodes
 from edge.log.kinds import is_named, pseudonym
 from edge.log.reading import Selection, extent, has_data, read
 from edge.log.state import current_state
 from edge.log.store import Log
+from edge.log.timeline import Timeline
 from edge.mqtt.errands.outbox import Outbox, kind_of
 from edge.values import VALUES
+from edge.ward.copies import unknown
 
 Row = dict[str, object]
 PREDICTED_WITHIN_S = 120
+OWN_VITALS = "person = ? AND kind = 'vitals'"
 
 
 def devices(copies: Iterable[Path], outbox: Outbox) -> Iterator[Row]:
@@ -46,6 +50,7 @@ def people(copies: Iterable[Path]) -> Iterator[Row]:
                     "first reading": _local(first),
                     "last reading": _local(last),
                     "diagnosis": _diagnosis(log, person),
+                    "clock": _clock(log, log.distinct("boot", OWN_VITALS, person)),
                 }
 
 
@@ -53,25 +58,34 @@ def alarms(
     copies: Iterable[Path], person: str | None, start: float, end: float, kinds: Iterable[str]
 ) -> list[Row]:
     """Those of these kinds that were active between the two times, oldest first."""
-    wanted = set(kinds)
-    found = [
-        (alarm.start, _device(log) | {"person": name}, alarm)
-        for log in _opened(copies)
-        for name in log.people()
-        if person in (None, name)
-        for alarm in episodes(log, Selection(name, start, end))
-        if alarm.kind in wanted
-    ]
-    return [
-        whose
-        | {
-            "start": _local(began),
-            "seconds": None if alarm.end is None else round(alarm.end - began),
-            "kind": alarm.kind,
-            "priority": alarm.priority,
-        }
-        for began, whose, alarm in sorted(found, key=lambda each: each[0])
-    ]
+    wanted, found, known = set(kinds), [], False
+    for log in _opened(copies):
+        for name in log.people():
+            if person in (None, name):
+                known = True
+                past = episodes(log, Selection(name, start, end))
+                found += [(a.start, _alarm(log, name, a)) for a in past if a.kind in wanted]
+    if person and not known:
+        raise unknown(person)
+    return [row for _, row in sorted(found, key=itemgetter(0))]
+
+
+def _alarm(log: Log, person: str, alarm: PastAlarm) -> Row:
+    boot = log.scalar("SELECT boot FROM entries WHERE seq = ?", alarm.id)
+    return _device(log) | {
+        "person": person,
+        "start": _local(alarm.start),
+        "seconds": None if alarm.end is None else round(alarm.end - alarm.start),
+        "kind": alarm.kind,
+        "priority": alarm.priority,
+        "clock": _clock(log, [boot]),
+    }
+
+
+def _clock(log: Log, boots: Iterable[str]) -> str | None:
+    """A boot that never reached a time server has only an estimate of the time."""
+    timeline = Timeline(log)
+    return None if all(timeline[boot].synced for boot in boots) else "unsynced"
 
 
 def _opened(copies: Iterable[Path]) -> Iterator[Log]:

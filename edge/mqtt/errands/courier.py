@@ -5,12 +5,14 @@ import logging
 import math
 import secrets
 import time
-from collections.abc import Container, Iterator
+from collections.abc import Collection, Container, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
 
+from edge.log.deleting import digest
 from edge.mqtt.errands.messages import PART_BYTES, ErrandReply, ErrandRequest, ModelPart
 from edge.mqtt.errands.outbox import ERASE, MODEL, Outbox, kind_of, read_errand
 
@@ -45,8 +47,23 @@ class Courier:
         return sum(map(len, self._waiting.values()))
 
     def erasing(self, device: str) -> bool:
-        """While true, the device's entries may be of somebody who is already erased here."""
+        """Whether it is about to erase somebody, whose entries are then not worth fetching."""
         return any(kind_of(errand) == ERASE for errand in self._due(device))
+
+    def is_erasing_any(self, device: str, people: Collection[str]) -> bool:
+        """Whether one of them is erased here, and the device has yet to follow or has refused."""
+        for path in self._waiting.get(device, ()):
+            if kind_of(path) == ERASE:
+                with suppress(FileNotFoundError):
+                    errand = read_errand(path)
+                    if any(digest(errand.id, person) == errand.person for person in people):
+                        return True
+        return False
+
+    def erase_again(self, device: str, person: str) -> None:
+        logger.warning("A backup on %s holds somebody who was erased. Erasing again.", device)
+        self._outbox.add_erasure(device, person)
+        self._waiting = self._outbox.waiting()
 
     def requests(self, online: Container[str]) -> Iterator[tuple[str, ErrandRequest]]:
         """Each device that should be asked now, and what."""

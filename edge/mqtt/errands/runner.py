@@ -4,7 +4,6 @@ import hashlib
 import logging
 import os
 import threading
-from collections.abc import Callable
 from pathlib import Path
 
 from edge.entries import Mode, Value
@@ -22,8 +21,8 @@ from edge.mqtt.errands.messages import (
     ModelPart,
 )
 from edge.mqtt.errands.people import erase_everywhere, find_person
-from edge.mqtt.messages import Reply, stamp
-from edge.mqtt.requests import Door
+from edge.mqtt.messages import stamp
+from edge.mqtt.requests import Door, SendReply
 
 logger = logging.getLogger(__name__)
 
@@ -37,7 +36,7 @@ class ErrandRunner:
         log_path: Path,
         model_path: Path | None,
         mode: Mode,
-        reply: Callable[[Reply, str | None], object],
+        reply: SendReply,
     ) -> None:
         """`model_path` is where a new model goes. None refuses them."""
         self._log_path, self._model_path = log_path, model_path

@@ -47,9 +47,9 @@ class Listener(Connection):
         assert self.publish(topic, payload, **options)
 
 
-def alarm_state(*kinds, priority=None, latched=False, silence=None):
+def alarm_state(*kinds, priority=None, latched=False, silence=None, age_s=0):
     active = tuple(
-        ActiveAlarm(k, ALARMS[k].label, priority or ALARMS[k].priority, False, 0, latched=latched)
+        ActiveAlarm(k, ALARMS[k].label, priority or ALARMS[k].priority, False, age_s, "", latched)
         for k in kinds
     )
     return AlarmState(active, active[0].priority if active and not silence else None, silence)

@@ -3,6 +3,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -11,6 +12,7 @@ from edge.errors import UserError
 from edge.log.changes import erase
 from edge.log.store import Log
 from edge.mqtt.collector import device_filter
+from edge.mqtt.follower import Follower
 from scripts.fault_run.compare import differences
 from tests.edge.mqtt.parts import (
     Listener,
@@ -51,6 +53,48 @@ def test_a_late_collector_catches_up_and_the_backlog_falls_to_nothing(mosquitto,
 
             wait_until(no_backlog)
     assert (ward / "bed.db").stat().st_mode & 0o777 == 0o600
+
+
+def test_catching_up_takes_a_request_for_a_thousand_entries_not_for_a_page(mosquitto, path, ward):
+    with Listener(mosquitto.url, "+/+/command/entries", "+/+/reply/entries/+") as listener:
+        with device(mosquitto.url, path), collecting(mosquitto.url, ward):
+            wait_for_copy(path, ward)
+        wait_until(lambda: any(m.get("through") == 2000 for m in listener.on("")))
+    firsts = {request["want"][0] for request in listener.on("/entries") if request["want"]}
+    assert firsts <= {1, 1001, 2001, 3001}
+
+
+def test_a_device_that_is_stopping_waits_for_a_slow_collector(mosquitto, path, ward, monkeypatch):
+    store = Follower.store
+
+    def slowly(follower):
+        if follower._unstored:
+            time.sleep(1.5)
+        store(follower)
+
+    monkeypatch.setattr(Follower, "store", slowly)
+    with collecting(mosquitto.url, ward):
+        with (
+            Listener(mosquitto.url, "+/+/reply/entries/+") as listener,
+            device(mosquitto.url, path),
+        ):
+            listener.first("")
+        wait_for_copy(path, ward)
+
+
+def test_a_last_page_that_the_broker_dropped_is_fetched(mosquitto, path, ward, monkeypatch):
+    hear = Follower.hear_page
+
+    def lossy(follower, page):
+        if page.id or not page.rows:
+            hear(follower, page)
+
+    with collecting(mosquitto.url, ward):
+        with device(mosquitto.url, path):
+            wait_for_copy(path, ward)
+            monkeypatch.setattr(Follower, "hear_page", lossy)
+            write(path, notes("last", 5))
+        wait_for_copy(path, ward)
 
 
 def test_entries_from_while_the_broker_was_down_arrive(mosquitto, path, ward):

@@ -3,10 +3,12 @@
 import base64
 import hashlib
 import random
+import shutil
 
 import pytest
 
 from edge.entries import Admission, Value
+from edge.errors import UserError
 from edge.log.changes import erase
 from edge.log.deleting import digest
 from edge.log.state import current_state
@@ -84,6 +86,43 @@ def test_an_erasure_at_the_collector_reaches_a_device_that_was_offline(
         assert b"secret" not in bytes_in(folder)
         assert b"leaves" not in bytes_in(folder)
         assert b"kept" in bytes_in(folder)
+
+
+def test_an_erasure_that_the_device_cannot_do_lets_nothing_back(mosquitto, path, ward, monkeypatch):
+    def fail(*_):
+        raise UserError("The disk is read-only.")
+
+    changes.erase(Settings(data_dir=ward), "leaves")
+    write(path, notes("secret, and not yet collected", 50))
+    monkeypatch.setattr("edge.mqtt.errands.runner.erase_everywhere", fail)
+    [errand] = Outbox(ward).waiting()["bed"]
+    with device(mosquitto.url, path), collecting(mosquitto.url, ward):
+        wait_until(lambda: Outbox(ward).refusal(errand))
+        write(path, notes("secret still", 5))
+        wait_until(
+            lambda: (
+                write(path, [Admission(0, "next"), *notes("welcome", 1)])
+                or b"welcome" in bytes_in(ward)
+            )
+        )
+    assert b"secret" not in bytes_in(ward)
+
+
+def test_a_backup_does_not_bring_back_somebody_erased(mosquitto, path, ward, tmp_path):
+    restored = tmp_path / "restored" / "bed.db"
+    restored.parent.mkdir()
+    shutil.copy(path, restored)
+    changes.erase(Settings(data_dir=ward), "leaves")
+    deliver(mosquitto, path, ward)
+    write(restored, [Admission(0, "next"), *notes("welcome", 5)])
+    with device(mosquitto.url, restored), collecting(mosquitto.url, ward):
+        wait_until(lambda: b"secret" not in bytes_in(restored.parent))
+        wait_for_copy(restored, ward)
+        write(restored, [Admission(0, "leaves"), *notes("enrolled again", 1)])
+        wait_for_copy(restored, ward)
+    assert b"secret" not in bytes_in(ward)
+    assert b"welcome" in bytes_in(ward)
+    assert b"enrolled again" in bytes_in(ward)
 
 
 def test_a_person_who_never_reached_the_copy_is_erased_by_device(mosquitto, path, ward):

@@ -78,6 +78,23 @@ def test_an_alarm_fires_once_and_again_only_if_worse_or_new(home):
     assert [event["priority"] for event in home.heard("/event")] == ["medium", "high", "medium"]
 
 
+def test_a_signal_that_comes_and_goes_is_one_alarm_and_a_second_fall_is_another(home):
+    for age_s in range(6):
+        home.seconds(1, alarm_state("fall", latched=bool(age_s % 2), age_s=age_s))
+    assert len(home.heard("/event")) == 1
+    home.seconds(1, alarm_state("fall", age_s=0))
+    assert len(home.heard("/event")) == 2
+
+
+def test_a_simulation_says_nothing_where_the_live_entities_listen(home):
+    home.seconds(3, alarm_state("fall"), spo2=Reading(97))
+    [config] = home.heard(CONFIG)
+    live = home_assistant.discovery("bed", "live", "1", {"spo2"}, "skin")
+    used = {message.topic for message in home.listener.heard}
+    assert {config["state_topic"], config["components"]["simulated_alarm"]["state_topic"]} <= used
+    assert not {live["state_topic"], live["components"]["live_alarm"]["state_topic"]} & used
+
+
 def test_an_alarm_that_passed_while_offline_fires_nothing(home, mosquitto):
     mosquitto.stop()
     wait_until(lambda: not home.link.connected and not home.listener.connected)

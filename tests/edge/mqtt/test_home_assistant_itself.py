@@ -57,3 +57,9 @@ def test_every_entity_appears_expires_and_fires(mosquitto, said, tmp_path):
         publish_until(lambda: "phone" in said() and said()[SPO2] == "97.0", alarm_state("asystole"))
         assert said()["phone"] == "Bedroom: Asystole"
     wait_until(lambda: said()[SPO2] == "unavailable")
+
+    path = tmp_path / "bedroom.db"
+    with device(mosquitto.url, path, mode="simulated", home_assistant=True) as link:
+        simulated = "sensor.cardioedge_bedroom_simulated_data_spo2"
+        publish_until(lambda: said().get(simulated) == "80.0", spo2=Reading(80))
+        assert said()[SPO2] != "80.0"

@@ -90,6 +90,13 @@ def test_lesser_alarms_wait_longer_unless_they_get_worse():
     assert [second for second, _ in told(script)] == [120, 130]
 
 
+def test_there_is_no_all_clear_when_a_worse_alarm_takes_over():
+    script = [(130, alarm_state("low_spo2")), (40, alarm_state("asystole")), (5, alarm_state())]
+    assert [second for second, _ in told(script)] == [120, 160, 170]
+    script[1] = (10, alarm_state("asystole"))
+    assert told(script)[1:] == [(140, "bed: the alarm has ended")]
+
+
 def test_a_stalled_monitor_is_reported_though_its_clock_stands_still():
     script = [(40, alarm_state("pipeline_stalled"))]
     assert told(script, stalled=True) == [(30, "bed: Monitor stalled")]
@@ -116,6 +123,13 @@ def test_a_lost_broker_is_one_message_and_no_device_is_blamed():
         (500, "The collector has its broker again"),
         (619, "b has gone quiet"),
     ]
+
+
+def test_a_link_that_keeps_dropping_does_not_hide_a_quiet_device():
+    quiet = QuietDevices(NotifySettings(), now=0)
+    quiet.expect("a", "live", 0)
+    notices = [notice for now in range(200) for notice in quiet.step(now, connected=now % 60 > 2)]
+    assert [notice.title for notice in notices] == ["a has gone quiet"]
 
 
 def test_a_bad_url_is_refused_without_quoting_it(caplog):

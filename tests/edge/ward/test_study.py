@@ -12,6 +12,7 @@ from click.testing import CliRunner
 
 from edge.cli import main
 from edge.entries import Admission, Event, Vitals
+from edge.log.clock import Clock
 from edge.log.replica import Replica
 from edge.log.store import Log
 from edge.log.transfer import page
@@ -51,11 +52,21 @@ def ward(tmp_path):
 
 
 def test_alarms_are_listed_with_a_time_that_other_commands_take(ward):
-    [(device, _, person, start, _, kind, _)] = rows(run(ward, "ward alarms"))
+    [(device, _, person, start, _, kind, *_)] = rows(run(ward, "ward alarms"))
     assert (device, person, kind) == ("a", "P1", "fall")
     assert "fall" in run(ward, "ward alarms --from", start)
     assert "none" in run(ward, "ward alarms --person P2")
     assert rows(run(ward, "ward alarms --kind leads_off"))[0][:3] == ["b", "live", "P2"]
+
+
+@pytest.mark.parametrize("synced", [True, False])
+def test_times_from_a_clock_that_was_never_set_are_marked(tmp_path, monkeypatch, synced):
+    monkeypatch.setattr(Clock, "synced", lambda _: synced)
+    entries = [Admission(0, "P1"), Vitals(0, {"spo2": 97}), Event(0, "fall", "raised", "high")]
+    write(tmp_path / "a.db", entries)
+    copy(tmp_path / "a.db", tmp_path / "ward" / "a.db")
+    for table in ("alarms", "people"):
+        assert ("unsynced" in run(tmp_path / "ward", f"ward {table}")) != synced
 
 
 def test_erasing_finds_the_person_and_shows_as_waiting(ward):
@@ -80,6 +91,8 @@ def test_a_person_who_is_only_in_an_archive_is_erased(ward, tmp_path):
         ("patient erase twice --yes", "twice is on a, b"),
         ("patient set --person P1 --age 60", "only --diagnosis"),
         ("patient admit P3", "on the device"),
+        ("patient admit P3 --device not-yet-seen", "on the device"),
+        ("ward alarms --person P9", "No copy holds 'P9'"),
         (f"ward rollout {__file__}", "not a usable ONNX model"),
         (f"ward rollout {BUNDLED} --only c*", "No device matches"),
     ],
