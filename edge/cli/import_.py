@@ -1,6 +1,7 @@
 """`cardioedge import`."""
 
 from pathlib import Path
+from time import time
 from typing import TYPE_CHECKING
 
 import click
@@ -52,6 +53,7 @@ def glucose(
     from edge.log.kinds import is_named
     from edge.log.moments import find_zone, iso, parse_time
     from edge.log.store import Log
+    from edge.values import LIFETIMES_S
     from edge.ward.copies import is_collectors
 
     if is_collectors(settings):
@@ -81,7 +83,12 @@ def glucose(
         )
     if export.out_of_range:
         click.echo(f"{export.out_of_range} readings of LO or HI have no number and were left out.")
-    if fasted and imported.fasting_used:
+    if fasted and imported.fasting_used and time() - fasted.time > LIFETIMES_S["fasting_sugar"]:
+        click.echo(
+            f"The fasting {fasted.mg_dl:g} mg/dL at {iso(fasted.time)} is stored, "
+            "but is over a year old, so it no longer counts as V6."
+        )
+    elif fasted and imported.fasting_used:
         click.echo(f"V6 is set from the fasting {fasted.mg_dl:g} mg/dL at {iso(fasted.time)}.")
     elif fasted:
         click.echo("V6 is unchanged: the log has a fasting value that is at least as recent.")

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import date, datetime, time, timedelta, tzinfo
+from datetime import date, datetime, time, timedelta, timezone, tzinfo
 from functools import lru_cache
 from itertools import pairwise
 from typing import Literal, NamedTuple
@@ -22,6 +22,7 @@ _DATE_AND_TIME = re.compile(r"(.*\d.*?)[\sT,]+(\d{1,2})[:.](\d\d(?![./-]\d{4}).*
 _HALF_DAY_FIRST = re.compile(r"([上下]午|午[前後]|오[전후])\s*(\d[\d:]+)$")
 _CJK_MARKS = str.maketrans("年月日년월일", "-- -- ")
 _TWO_NUMBERS = re.compile(r"(\d{1,2})\W+(\d{1,2})\W")
+_YEAR_FIRST = re.compile(r"\d{4}")
 _NO_DATE = datetime(1904, 1, 1)
 
 
@@ -73,6 +74,7 @@ def _time(text: str) -> time:
 
 def settle_order(stamps: Sequence[Stamp], made: Stamp | None, given: DateOrder | None) -> DateOrder:
     """The one order that fits the readings and the date on which the file was `made`."""
+    _refuse_half_converted(stamps)
     misfits = {o: next((s for s in stamps if o not in s.dates), None) for o in ORDERS}
     if given and (misfit := misfits[given]):
         raise UserError(f"the date {misfit.text!r} is not in the order {given}")
@@ -96,6 +98,19 @@ def settle_order(stamps: Sequence[Stamp], made: Stamp | None, given: DateOrder |
     )
 
 
+def _refuse_half_converted(stamps: Sequence[Stamp]) -> None:
+    """A spreadsheet set to the other order swaps the dates that it can, and leaves the rest."""
+    left = [stamp for stamp in stamps if len(stamp.dates) == 1]
+    if not left or len(left) == len(stamps):
+        return
+    converted = [stamp for stamp in stamps if len(stamp.dates) > 1]
+    if all(_YEAR_FIRST.match(s.text) and s.dates["dmy"].day <= 12 for s in converted):
+        raise UserError(
+            f"a spreadsheet may have swapped day and month in {converted[0].text!r}, as it could "
+            f"not read {left[0].text!r}. Import the CSV as LibreView gave it"
+        )
+
+
 def _pattern(stamp: Stamp) -> str:
     return re.sub(r"\d", "0", stamp.text.split()[0])
 
@@ -111,15 +126,19 @@ def localise(moments: Sequence[datetime], zone: tzinfo, periodic: bool) -> list[
     The hour that comes twice in autumn is told apart by the clock going back, or, where the rows
     were sorted, by the spacing of `periodic` readings.
     """
-    if moments[0].replace(tzinfo=None) > moments[-1].replace(tzinfo=None):
+    clock = [moment.replace(tzinfo=None) for moment in moments]
+    # By most steps, since LibreView may put a later block of days before an earlier one.
+    if sum((later > earlier) - (later < earlier) for earlier, later in pairwise(clock)) < 0:
         return localise(moments[::-1], zone, periodic)[::-1]
     placed = [moment.replace(tzinfo=moment.tzinfo or zone) for moment in moments]
     changes = {day for day in {moment.date() for moment in moments} if _changes_on(day, zone)}
     repeated = defaultdict(list)
     for index, moment in enumerate(placed):
         if moment.date() in changes:
-            placed[index] = tz.resolve_imaginary(moment)
-            if tz.datetime_ambiguous(moment):
+            if not tz.datetime_exists(moment):  # the meter has yet to be put forward
+                before = (moment - timedelta(1)).utcoffset() or timedelta()
+                placed[index] = moment.replace(tzinfo=timezone(before))
+            elif tz.datetime_ambiguous(moment):
                 repeated[moment.date()].append(index)
     for indices in repeated.values():
         for index in _second_pass(placed, indices, periodic):

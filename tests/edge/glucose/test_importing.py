@@ -128,3 +128,14 @@ def test_time_in_range_weighs_automatic_readings_by_their_time(run, path):
 def test_a_collectors_copy_takes_no_import(run, path):
     Replica(path, "id", "live").close()
     assert "Import on the device" in run(MORNING, code=1)
+
+
+def test_the_hour_that_spring_skips_is_not_doubled_by_another_zone(run):
+    rows = wearing("2025-03-30 01:30", range(100, 140, 5))
+    run(rows, zone="UTC+1")
+    assert "Added 0" in run(rows, zone="Europe/Berlin")
+
+
+def test_a_fasting_reading_over_a_year_old_is_said_to_have_expired(run):
+    output = run(wearing("2021-02-19 07:30", [130]), "--fasting", "2021-02-19 07:30")
+    assert "over a year old" in output

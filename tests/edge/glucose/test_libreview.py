@@ -201,3 +201,15 @@ def test_a_damaged_file_gives_possible_readings_or_a_message(read, edits):
         assert "export.csv" in str(error)
     else:
         assert all(20 <= r.mg_dl <= 900 and 9e8 < r.time < 5e9 for r in readings)
+
+
+def test_a_file_whose_later_days_come_first_keeps_the_repeated_hour(read):
+    rows = wearing("2025-10-25 22:00", range(100, 170), BERLIN)
+    assert read(export(rows[40:] + rows[:40]), BERLIN) == read(export(rows), BERLIN)
+
+
+def test_dates_that_a_spreadsheet_may_have_swapped_are_refused(read):
+    later = row("13-03-2025 00:05", 98)
+    with pytest.raises(UserError, match=r"spreadsheet .* '2025-12-03 23:50:00'"):
+        read(export([row("2025-12-03 23:50:00", 99), later]))
+    assert len(read(export([row("2025-03-14 23:50:00", 99), later])).readings) == 2
