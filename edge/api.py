@@ -33,16 +33,7 @@ from sensors.recordings.units import OWN_UNITS, conversion
 __all__ = ["Analysis", "UserError", "people", "read_log", "read_waveform", "run_monitor"]
 
 Moment = datetime | str | None
-UNITS: dict[Channel, str] = {
-    "ecg": "mV",
-    "red": "counts",
-    "ir": "counts",
-    "cuff": "mmHg",
-    "ax": "g",
-    "ay": "g",
-    "az": "g",
-    "temperature": "°C",
-}
+UNITS: dict[Channel, str] = {**OWN_UNITS, "breath": ""}  # few airflow sensors read in Pa
 TICK_S = 10
 ROWS_AT_ONCE = 20_000
 LONGEST_WAVEFORM_READ_S = 86400
@@ -114,10 +105,10 @@ def run_monitor(
 ) -> Analysis:
     """Runs the live pipeline over arrays that start together. NaN is a lost sample.
 
-    `rate` is in Hz, for all or by channel. Samples are in `UNITS` unless `units` says otherwise,
-    such as "uV", or "" for an unknown scale.
+    `rate` is in Hz, for all or by channel. Samples are in `UNITS` unless `units` or a series'
+    `attrs` says otherwise, such as "uV", or "" for an unknown scale.
     """
-    blocks = [_block(name, signals[name], rate, {**UNITS, **(units or {})}) for name in signals]
+    blocks = [_block(name, signals[name], rate, (units or {}).get(name)) for name in signals]
     if not blocks:
         raise UserError("Give at least one signal.")
     vitals, beats, events = [], [], []
@@ -139,7 +130,7 @@ def _block(
     channel: Channel,
     signal: ArrayLike,
     rates: float | Mapping[Channel, float],
-    units: Mapping[Channel, str],
+    unit: str | None,
 ) -> Block:
     if channel not in CHANNELS:
         raise UserError(f"There is no channel {channel!r}. They are: {', '.join(CHANNELS)}.")
@@ -156,7 +147,8 @@ def _block(
         raise UserError(f"{channel} must hold only numbers: {error}") from error
     if values.ndim != 1 or not len(values):
         raise UserError(f"{channel} must be one row of samples, not of shape {values.shape}.")
-    stated = units.get(channel, "")
+    attached = getattr(signal, "attrs", {}).get("unit", UNITS.get(channel, ""))
+    stated = attached if unit is None else unit
     if not (known := conversion(channel, stated)) and stated:
         raise UserError(f'{stated!r} is no unit of {channel}. Give "" for an unknown scale.')
     pick = Pick(0, OWN_UNITS[channel], *known) if known else Pick(0, "", 1, 0)

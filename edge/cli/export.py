@@ -56,7 +56,7 @@ def command(
     from edge.exports.fhir import export_fhir
     from edge.exports.training import export_training
     from edge.log.files import archived, find_logs
-    from edge.log.kinds import pseudonym
+    from edge.log.kinds import DATA_OF, pseudonym
     from edge.log.moments import find_zone, parse_time
     from edge.log.reading import has_data, log_of, select
     from edge.log.store import Log
@@ -81,7 +81,8 @@ def command(
         selection = select(log, person, first, last)
         paths = export(log, selection, out)
         others = [p for p in log.people() if p != selection.person and has_data(log, p)]
-    click.echo(f"Wrote the data of {pseudonym(selection.person) or 'an unnamed person'} to:")
+        data = DATA_OF[log.mode] + " data" if log.mode and log.simulated else "data"
+    click.echo(f"Wrote the {data} of {pseudonym(selection.person) or 'an unnamed person'} to:")
     for path in paths:
         click.echo(f"  {path}")
     if others and person is None:

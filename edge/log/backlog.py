@@ -31,6 +31,9 @@ class Backlog:
     def __len__(self) -> int:
         return len(self._records) + len(self._losses)
 
+    def __contains__(self, record: Record) -> bool:
+        return record in self._records
+
     def add(self, record: Record) -> None:
         self._records.append(record)
         self.size += weight(record)

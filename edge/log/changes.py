@@ -1,11 +1,13 @@
 """What a command can do to a log, whether or not a daemon is running."""
 
 from collections.abc import Iterable
+from pathlib import Path
 
 from edge.entries import Admission, Entry
 from edge.errors import UserError
 from edge.log.clock import Clock, random_boot
 from edge.log.deleting import bury, delete_person, digest, erase_from_archives, scrub
+from edge.log.files import archived
 from edge.log.kinds import DEVICE, new_stretch
 from edge.log.reading import require_person
 from edge.log.rows import at, record_of
@@ -28,13 +30,15 @@ def append(
 
 
 def erase(log: Log, person: str, clock: Clock | None = None) -> int:
-    """Removes all of a person's entries from the file, and returns how many there were."""
+    """Removes a person's entries from the log and those before it. Returns how many there were."""
     erased = digest(log.id, person)
     with explained(log.path):
-        damaged = erase_from_archives(log.path, log.id, erased)
         scrub(log)
-        with log.transaction():
+        earlier = [_count(path, person) for path in archived(log.path)]
+        if person == DEVICE or all(count == 0 for count in earlier):
             require_person(log, person)
+        damaged = erase_from_archives(log.path, log.id, erased)
+        with log.transaction():
             if log.is_replica:
                 count = delete_person(log, log.id, erased, log.last_seq)
             else:
@@ -52,7 +56,16 @@ def erase(log: Log, person: str, clock: Clock | None = None) -> int:
             f"{person} is erased from {log.path}, but may remain in files too damaged to change. "
             f"Delete them to finish: {', '.join(map(str, damaged))}"
         )
-    return count
+    return count + sum(filter(None, earlier))
+
+
+def _count(path: Path, person: str) -> int | None:
+    """None if the log cannot be read."""
+    try:
+        with Log.open(path) as log:
+            return log.scalar("SELECT count(*) FROM entries WHERE person = ?", person)
+    except UserError:
+        return None
 
 
 def _bury_person(log: Log, person: str, clock: Clock | None) -> int:

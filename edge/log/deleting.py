@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator
-from itertools import groupby, islice
+from itertools import groupby
 from pathlib import Path
 
 from edge.errors import UserError
@@ -34,8 +34,10 @@ def runs(numbers: Iterable[int]) -> Iterator[tuple[int, int]]:
 
 def bury(log: Log, seqs: Iterable[int], boot: str, time: float, erased: str | None = None) -> int:
     """Inside a transaction: replaces these entries, in rising order, with tombstones."""
-    ranges, deleted = iter(list(runs(seqs))), 0
-    while batch := list(islice(ranges, RANGES_PER_TOMBSTONE)):
+    ranges, deleted = list(runs(seqs)), 0
+    # An erasure always leaves one, since a collector may hold the person from an earlier log.
+    for start in range(0, max(len(ranges), bool(erased)), RANGES_PER_TOMBSTONE):
+        batch = ranges[start : start + RANGES_PER_TOMBSTONE]
         log.insert([record_of(Tombstone(time, batch, erased), DEVICE, boot)])
         tombstone = log.last_seq
         for first, last in batch:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from edge.entries import Entry
+from edge.entries import Entry, Mode
 from sensors.blocks import Channel, Fault, Unit
 
 DEVICE = ""  # the "person" of what belongs to the device and outlasts a discharge
@@ -13,6 +13,7 @@ FIRST_STRETCH = "_first"  # the "person" until somebody is admitted
 WALL_BOOT = "wall"  # the "boot" of imported entries, whose time is seconds since 1970
 LONGEST_WAVEFORM_S = 10
 TEMPERATURE_SITE = "device.temperature_site"  # a Setting; "skin" until there is one
+DATA_OF: dict[Mode, str] = {"live": "live", "simulated": "simulated", "replay": "replayed"}
 
 Seq = Annotated[int, msgspec.Meta(ge=1, lt=2**62)]
 

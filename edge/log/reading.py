@@ -3,6 +3,7 @@
 import heapq
 import math
 from collections.abc import Iterator
+from itertools import chain
 from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar, cast
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar, cast
 from edge.entries import Entry
 from edge.errors import UserError
 from edge.log.files import find_logs, only_log
-from edge.log.kinds import is_named
+from edge.log.kinds import FIRST_STRETCH, is_named
 from edge.log.rows import decode, kind_of
 from edge.log.store import Log
 from edge.log.timeline import BootClock, Timeline
@@ -51,8 +52,11 @@ def require_person(log: Log, person: str) -> str:
     raise UserError(f"{log.path.name} holds nothing of {person!r}. The latest in it: {known}.")
 
 
-def log_of(settings: "Settings", person: str | None) -> Path:
-    """As `find_log`, but at a collector a person who is on only one device needs no --device."""
+def log_of(settings: "Settings", person: str | None = None) -> Path:
+    """The log of the device that was named, or the only one that holds the person.
+
+    Among several, a machine that is itself a monitor takes its own.
+    """
     logs = find_logs(settings)
     if person is not None and len(logs) > 1:
         holding = []
@@ -62,6 +66,10 @@ def log_of(settings: "Settings", person: str | None) -> Path:
         if not holding:
             raise UserError(f"No log in {settings.data_dir} holds anything of {person!r}.")
         logs = holding
+    if len(logs) > 1 and settings.log_path() in logs:
+        with Log.open(settings.log_path()) as own:
+            if own.mode == "live" and not own.is_replica:
+                return own.path
     return only_log(logs)
 
 
@@ -73,18 +81,38 @@ def has_data(log: Log, person: str) -> bool:
 def select(
     log: Log, person: str | None = None, start: float | None = None, end: float | None = None
 ) -> Selection:
-    """By default the current person, or after a discharge the last one with data."""
+    """By default the current person, or after a discharge the one who left last."""
     if start is not None and end is not None and end <= start:
         raise UserError("The end of the time range must come after its start.")
     if person is not None:
         require_person(log, person)
-    elif is_named(log.person) or has_data(log, log.person):
-        person = log.person
     else:
-        person = next((p for p in reversed(log.people()) if has_data(log, p)), log.person)
+        person = _latest_person(log)
     return Selection(
         person, -math.inf if start is None else start, math.inf if end is None else end
     )
+
+
+def _latest_person(log: Log) -> str:
+    """A monitor that runs on after a discharge records an empty bed, which is nobody."""
+    if is_named(log.person):
+        return log.person
+    admitted = "SELECT person FROM entries WHERE kind = 'admission' ORDER BY seq DESC"
+    latest_first = [*(person for (person,) in log.db.execute(admitted)), FIRST_STRETCH]
+    recorded = [person for person in dict.fromkeys(latest_first) if has_data(log, person)]
+    people = (person for person in recorded if is_named(person) or _was_occupied(log, person))
+    return next(chain(people, recorded), log.person)
+
+
+def _was_occupied(log: Log, stretch: str) -> bool:
+    """Whether anything was entered, or a pulse or breath measured, with nobody admitted."""
+    entered = "SELECT 1 FROM entries WHERE person = ? AND kind IN ('value', 'note', 'glucose')"
+    measured = """SELECT 1 FROM (
+        SELECT body FROM entries WHERE person = ?1 AND kind = 'minute' UNION ALL
+        SELECT * FROM (SELECT body FROM entries WHERE person = ?1 AND kind = 'vitals'
+            ORDER BY boot DESC, time DESC LIMIT 60)
+    ), json_each(body, '$.values') WHERE key IN ('heart_rate', 'pulse_rate', 'breathing_rate')"""
+    return bool(log.scalar(entered, stretch) or log.scalar(measured, stretch))
 
 
 def read(log: Log, selection: Selection, *kinds: type[E]) -> Iterator[Stored[E]]:

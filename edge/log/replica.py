@@ -164,9 +164,9 @@ class Replica:
     def _hold(self, first: int, last: int) -> None:
         """Adds a range to `held`, joined to those that it touches."""
         following = "SELECT first, last FROM held WHERE last >= ? ORDER BY last LIMIT 1"
-        while (near := self._log.db.execute(following, [first - 1]).fetchone()) and near[
-            0
-        ] <= last + 1:
+        while near := self._log.db.execute(following, [first - 1]).fetchone():
+            if near[0] > last + 1:
+                break
             if near[0] <= first and last <= near[1]:
                 return
             self._log.db.execute("DELETE FROM held WHERE last = ?", [near[1]])
@@ -195,7 +195,7 @@ def _checked(row: Row) -> Record:
         ):
             raise ValueError("it is not a tombstone that a device would write")
         body = bytes(row.entry).decode()
-    except (msgspec.DecodeError, ValueError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise UserError(f"Entry {row.seq} is malformed: {str(error)[:200]}") from error
     kind = kind_of(type(entry))
     return Record(row.seq, row.person, row.boot, entry.time, kind, entry.key, body, row.data)

@@ -1,5 +1,6 @@
 """Entries as rows of the table `entries`, and back."""
 
+import sqlite3
 from typing import Any, NamedTuple, Union
 
 import msgspec
@@ -11,6 +12,12 @@ from edge.log.kinds import DEVICE, Anchor, Tombstone
 _ANY_ENTRY: Any = Union[tuple(Entry.__subclasses__())]  # noqa: UP007
 _encoder = msgspec.json.Encoder(enc_hook=lambda numpy_scalar: numpy_scalar.item())
 _decoder = msgspec.json.Decoder(_ANY_ENTRY)
+
+
+class DamagedEntry(sqlite3.DatabaseError, ValueError):
+    """SQLite has no checksums, so damage inside a row shows only when it is decoded."""
+
+    sqlite_errorcode = sqlite3.SQLITE_CORRUPT
 
 
 class Record(NamedTuple):
@@ -31,13 +38,16 @@ def kind_of(entry_type: type[Entry]) -> str:
 
 
 def decode(body: str | msgspec.Raw) -> Entry:
-    return _decoder.decode(body)
+    try:
+        return _decoder.decode(body)
+    except msgspec.DecodeError as error:
+        raise DamagedEntry(str(error)) from error
 
 
 def record_of(entry: Entry, person: str, boot: str, data: bytes | None = None) -> Record:
     """Raises msgspec.ValidationError for an entry that could not be read back, as with NaN."""
     body = _encoder.encode(entry).decode()
-    entry = decode(body)
+    entry = _decoder.decode(body)
     owner = DEVICE if is_the_devices(entry) else person
     return Record(None, owner, boot, entry.time, kind_of(type(entry)), entry.key, body, data)
 

@@ -8,7 +8,7 @@ from edge.entries import Admission, Entry, Mode, Setting, Value
 from edge.errors import UserError
 from edge.log.clock import Clock
 from edge.log.deleting import digest
-from edge.log.kinds import DEVICE, Anchor, Tombstone, pseudonym
+from edge.log.kinds import DATA_OF, DEVICE, Anchor, Tombstone, pseudonym
 from edge.log.rows import Record, decode, is_the_devices, record_of
 from edge.log.state import Translator, latest_entries
 from edge.log.store import Log
@@ -20,7 +20,6 @@ ANCHOR_EVERY_S = 3600
 CACHE_KB = 512
 HANDED_OVER = ("admission", "value", "setting", "note", "tombstone")
 SAMPLED = ("vitals", "waveform")
-DATA_OF: dict[Mode, str] = {"live": "live", "simulated": "simulated", "replay": "replayed"}
 
 
 class News(NamedTuple):
@@ -43,7 +42,8 @@ class Session:
             if log.mode not in (None, mode):
                 raise UserError(
                     f"{path} holds {DATA_OF[log.mode or mode]} data, which is never mixed with "
-                    f"{DATA_OF[mode]} data. Choose another --device or --data-dir."
+                    f"{DATA_OF[mode]} data. Choose another --device or --data-dir, or move that "
+                    "file away."
                 )
             self._has_mode = log.mode is not None
             self._id = log.id

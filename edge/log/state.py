@@ -1,10 +1,12 @@
 """A person's state: the latest entry of each key, with its time on another boot's clock."""
 
-from edge.entries import Entry
+from pathlib import Path
+
+from edge.entries import Admission, Entry, Mode
 from edge.log.clock import Clock
-from edge.log.kinds import DEVICE, Anchor
+from edge.log.kinds import DEVICE, Anchor, pseudonym
 from edge.log.rows import at, decode
-from edge.log.store import Log
+from edge.log.store import DamagedLog, Log
 from edge.log.timeline import Timeline, read_anchor
 
 # Without a synced clock at both ends, nobody knows how long the device was switched off.
@@ -49,6 +51,17 @@ def latest_entries(log: Log, person: str, translate: Translator) -> list[Entry]:
         for seq, kind, boot, body in sorted(rows)
         if kind != "event" or seq > (admitted or 0)
     ]
+
+
+def salvaged_state(path: Path, mode: Mode, boot: str, clock: Clock) -> tuple[str, list[Entry]]:
+    """A damaged log's person, with their admission and state. It reads as few pages as it can."""
+    with Log.open(path) as log:
+        if log.is_replica or log.mode not in (None, mode):
+            raise DamagedLog(f"{path} is not this monitor's.")
+        live, person = mode == "live", log.person
+        now = read_anchor(clock, 0) if live else Anchor(0, clock.wall(), True)
+        state = latest_entries(log, person, Translator(log, boot, now, live))
+    return person, [Admission(now.time, pseudonym(person)), *state]
 
 
 def current_state(log: Log, person: str | None = None, clock: Clock | None = None) -> list[Entry]:

@@ -70,9 +70,10 @@ class DamagedLog(UnusableLog):
 
 
 def is_damage(error: Exception) -> bool:
-    return isinstance(error, DamagedLog) or _code(error) in (
-        sqlite3.SQLITE_CORRUPT,
-        sqlite3.SQLITE_NOTADB,
+    return (
+        isinstance(error, DamagedLog)
+        or _code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+        or str(error).startswith("Could not decode to UTF-8")  # Python gives it no code
     )
 
 
@@ -91,7 +92,8 @@ def explained(path: Path) -> Iterator[None]:
         yield
     except (sqlite3.DatabaseError, OSError) as error:
         if is_damage(error):
-            raise DamagedLog(f"{path} is damaged or is not a log: {error}.") from error
+            cause = str(error).partition(" with text ")[0]  # which would be someone's data
+            raise DamagedLog(f"{path} is damaged or is not a log: {cause}.") from error
         raise UnusableLog(f"Cannot use {path}: {error}.") from error
 
 

@@ -2,18 +2,16 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
-
-import msgspec
+from typing import cast
 
 from edge.log.clock import Clock
 from edge.log.kinds import DEVICE, WALL_BOOT, Anchor
+from edge.log.rows import decode
 from edge.log.store import Log
 
 # Two synced anchors that differ by more than a crystal can drift cannot both be right.
 DRIFT = 200e-6
 SLACK_S = 2.0
-
-_anchor = msgspec.json.Decoder(Anchor)
 
 
 class BootClock:
@@ -66,7 +64,7 @@ class Timeline:
                 (DEVICE, boot),
             )
             # A collector may hold entries whose anchor has yet to arrive.
-            anchors = [_anchor.decode(body) for (body,) in rows] or [Anchor(0, 0, False)]
+            anchors = [cast(Anchor, decode(body)) for (body,) in rows] or [Anchor(0, 0, False)]
             self._clocks[boot] = BootClock(anchors)
         return self._clocks[boot]
 

@@ -13,6 +13,7 @@ from typing import Literal
 import numpy as np
 
 from edge.log.kinds import Track, Waveform
+from edge.log.rows import DamagedEntry
 from edge.signals.frames import RATES, Frame
 from sensors.blocks import CHANNELS, Channel, Samples, Unit
 
@@ -73,7 +74,7 @@ def continues(previous: Frame, frame: Frame) -> bool:
 def unpack(
     waveform: Waveform, data: bytes | None, channels: Container[Channel] = CHANNELS
 ) -> dict[Channel, Samples]:
-    """Each channel's samples at its fixed rate, NaN where lost. ValueError if they are damaged."""
+    """Each channel's samples at its fixed rate, NaN where lost."""
     signals, end = {}, 0
     for channel, track in waveform.channels.items():
         length, end = waveform.seconds * RATES[channel], end + track.size
@@ -129,7 +130,7 @@ def _inflate(part: bytes, length: int) -> np.ndarray:
     try:
         planes = inflater.decompress(part, 4 * length + 1)
     except zlib.error as error:
-        raise ValueError(f"its samples are damaged: {error}") from error
+        raise DamagedEntry(f"its samples are damaged: {error}") from error
     if len(planes) != 4 * length or not inflater.eof:
-        raise ValueError("its samples do not fill its seconds")
+        raise DamagedEntry("its samples do not fill its seconds")
     return np.frombuffer(planes, np.uint8).reshape(4, -1).T.copy().view("<u4").ravel()

@@ -22,6 +22,7 @@ from edge.log.kinds import DEVICE, new_stretch, pseudonym
 from edge.log.rows import Record, is_the_devices, kind_of, record_of
 from edge.log.session import News, Session
 from edge.log.settings import StorageSettings
+from edge.log.state import salvaged_state
 from edge.log.store import UnusableLog, is_busy, is_damage
 from edge.log.waveforms import continues, pack
 from edge.signals.frames import Frame
@@ -196,6 +197,8 @@ class Writer:
                 self._open()
                 break
             except DISK_TROUBLE as error:
+                if is_damage(error):
+                    self._salvage()
                 self._failed(error)
         else:
             # The patient's limits still apply on a disk that can only be read.
@@ -204,6 +207,13 @@ class Writer:
                     session = Session(self._path, self._mode, self.boot, self._clock, write=False)
                     with session.log:
                         self._meet(session)
+        self.restored += self.poll()
+
+    def _salvage(self) -> None:
+        """Takes the person, values and limits from a damaged log, if those pages can be read."""
+        with suppress(*DISK_TROUBLE):
+            person, state = salvaged_state(self._path, self._mode, self.boot, self._clock)
+            self._news = [News(person, entry) for entry in state]
         self.restored = self.poll()
 
     def _open(self) -> Session:
@@ -222,12 +232,19 @@ class Writer:
         """Takes the log's person. A file that replaces a damaged one takes ours, with limits."""
         person = session.log.person
         if self._person != UNKNOWN and session.log.last_seq == 0:
-            admission = Admission(session.now().time, pseudonym(self._person))
+            entry = Admission(session.now().time, pseudonym(self._person))
+            admission = record_of(entry, self._person, self.boot)
             with self._changed:
-                ours = [admission, *self._state.values()]
-                self._backlog.put_back([record_of(e, self._person, self.boot) for e in ours], [])
+                ours = (record_of(e, self._person, self.boot) for e in self._state.values())
+                unqueued = [record for record in ours if record not in self._backlog]
+                self._backlog.put_back([admission, *unqueued], [])
+                self._due = True
+        elif self._first_person == UNKNOWN and self._person != UNKNOWN:
+            # Somebody was admitted while the log could not be read.
+            with self._changed:
+                self._news += [News(DEVICE, e) for e in session.state(person) if is_the_devices(e)]
         elif person != self._first_person:
-            news = [News(person, entry) for entry in session.arrival(person)]
+            news = [News(person, e) for e in session.arrival(person)]
             with self._changed:
                 self._news += news
         self._first_person = person

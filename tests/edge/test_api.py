@@ -98,3 +98,10 @@ def test_lost_samples_give_no_number(ecg):
 def test_mistakes_are_named(path, call, cause):
     with pytest.raises(api.UserError, match=cause):
         call(path)
+
+
+def test_a_series_brings_its_own_unit():
+    series = pd.Series([98.6] * 90)
+    series.attrs["unit"] = "°F"
+    vitals = api.run_monitor({"temperature": series}, 1).vitals
+    assert vitals.temperature.iloc[-1] == pytest.approx(37)

@@ -6,6 +6,7 @@ from edge.entries import Admission, Event, Note, Setting, Value, Vitals
 from edge.errors import UserError
 from edge.log import writer as writer_module
 from edge.log.changes import append, erase
+from edge.log.files import archived, set_aside
 from edge.log.kinds import Waveform
 from edge.log.reading import select
 from edge.log.state import current_state
@@ -112,3 +113,44 @@ def test_erasing_leaves_no_byte_even_while_the_daemon_records(path, monkeypatch)
         assert not any(trace in left for trace in (b"Withdrawn7", b"secret words", wave))
     assert len(stored(path, Vitals, person="_first")) == 100
     assert stored(path, Vitals)[0].seq > last
+
+
+def test_after_a_discharge_the_default_is_who_left_last(path):
+    stays = [[Admission(0, name), Value(0, "age", 60)] for name in ("P1", "P2", "P1")]
+    empty_bed = [Vitals(1, {"temperature": 21.0}, {"heart_rate": "leads_off"})]
+    with Writer(path, "simulated") as writer:
+        writer.add([*stays[0], *stays[1], *stays[2], Admission(0, None), *empty_bed])
+    with Log.open(path) as log:
+        assert select(log).person == "P1"
+
+
+def test_someone_who_is_only_in_an_earlier_log_is_erased(path):
+    command(path, Admission(0, "Withdrawn7"), Value(0, "age", 60))
+    set_aside(path, "damaged")
+    with Log.open(path, write=True) as log:
+        before = bytes_in(path.parent / "archive")
+        with pytest.raises(UserError, match="nothing of 'P9'"):
+            erase(log, "P9")
+        assert archived(path)[0].read_bytes() in before
+        assert erase(log, "Withdrawn7") == 2
+    assert b"Withdrawn7" not in bytes_in(path.parent)
+
+
+def test_erasing_names_an_unreadable_log_that_may_hold_the_person(path):
+    command(path, Admission(0, "Withdrawn7"))
+    earlier = set_aside(path, "damaged")
+    earlier.write_bytes(b"\x55" * 100 + earlier.read_bytes()[100:])
+    with Log.open(path, write=True) as log, pytest.raises(UserError, match="too damaged"):
+        erase(log, "Withdrawn7")
+
+
+def test_an_admission_made_while_the_log_was_unreadable_stands(path):
+    folder, away = path.parent / "data", path.parent / "away"
+    command(away / "bed.db", Admission(0, "P1"), Setting(0, "device.led_order", "usual"))
+    folder.symlink_to(path.parent / "mounted")
+    with Writer(folder / "bed.db", "live") as writer:
+        writer.add([Admission(1, "P2")])
+        away.rename(path.parent / "mounted")
+        assert keys(wait_for(writer.poll)) == ["device.led_order"]
+        record(writer, 2, 4)
+    assert len(stored(folder / "bed.db", Vitals, person="P2")) == 3

@@ -8,7 +8,7 @@ from edge.entries import Admission, Event, Note, Value, Vitals
 from edge.errors import UserError
 from edge.log.changes import append, erase
 from edge.log.deleting import reclaim
-from edge.log.files import archived
+from edge.log.files import archived, set_aside
 from edge.log.kinds import Loss, Tombstone, Waveform
 from edge.log.replica import Replica
 from edge.log.settings import StorageSettings
@@ -165,3 +165,15 @@ def test_only_this_logs_collected_mark_is_taken(log):
     for log_id, seq in [(log.id, 40), ("other", 50), (log.id, 10**9)]:
         mark_collected(log.path, log_id, seq)
     assert collected(log) == 40
+
+
+def test_an_erasure_from_an_earlier_log_reaches_the_collectors_earlier_copy(log, copy):
+    catch_up(log, copy)
+    log.close()
+    set_aside(log.path, "damaged")
+    with Writer(log.path, "simulated") as writer:
+        record(writer, 1, 2)
+    with Log.open(log.path, write=True) as new:
+        erase(new, "Withdrawn7")
+        catch_up(new, copy)
+    assert b"secret words" not in bytes_in(copy.parent.parent)

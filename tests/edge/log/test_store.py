@@ -10,8 +10,10 @@ import pytest
 from edge.entries import Admission, Entry, Event, Note, Setting, Value, Vitals
 from edge.errors import UserError
 from edge.log.changes import append
-from edge.log.files import archived, find_log
+from edge.log.files import archived
+from edge.log.history import waveforms_between
 from edge.log.kinds import Waveform
+from edge.log.reading import log_of
 from edge.log.rows import decode
 from edge.log.session import Session
 from edge.log.store import DamagedLog, Log
@@ -77,10 +79,11 @@ def test_damage_while_recording_keeps_the_person_and_their_limits(tmp_path, monk
 
     with Writer(path, "simulated") as writer:
         monkeypatch.setattr(Session, "commit", damaged)
-        record(writer, 1, 20)
+        with writer._changed:  # so that the value is still waiting when the damage is found
+            record(writer, 1, 20, [Value(1, "age", 61)])
     assert len(archived(path)) == 1
     assert len(stored(path, Vitals, person="P1")) == 20
-    assert [s.entry.value for s in stored(path, Setting, Value, person="P1")] == [85]
+    assert [s.entry.value for s in stored(path, Setting, Value, person="P1")] == [85, 61]
 
 
 def test_first_samples_fix_the_mode(tmp_path):
@@ -104,11 +107,11 @@ def test_one_daemon_at_a_time(tmp_path):
 
 def test_reading_commands_take_the_only_log(tmp_path):
     Log.open(tmp_path / "a.db", write=True).close()
-    assert find_log(Settings(data_dir=tmp_path)).name == "a.db"
+    assert log_of(Settings(data_dir=tmp_path)).name == "a.db"
     Log.open(tmp_path / "b.db", write=True).close()
-    assert find_log(Settings("b", tmp_path)).name == "b.db"
+    assert log_of(Settings("b", tmp_path)).name == "b.db"
     with pytest.raises(UserError, match="--device: a, b"):
-        find_log(Settings(data_dir=tmp_path))
+        log_of(Settings(data_dir=tmp_path))
 
 
 @pytest.fixture
@@ -138,3 +141,51 @@ def test_a_log_of_format_1_is_read_and_continued(format_1):
     assert first["ecg"][:250] == pytest.approx(frame(1).traces["ecg"].samples, abs=0.002)
     assert last["ir"].tolist() == [100_000 + n * n for n in range(100)]
     assert np.isnan(last["ecg"]).all()
+
+
+def test_damage_found_at_start_keeps_the_person_and_limits_that_can_be_read(tmp_path):
+    path = tmp_path / "bed.db"
+    with Writer(path, "simulated") as writer:
+        writer.add([Admission(0, "P1"), Setting(0, "limit.spo2_low", 85)])
+        record(writer, 1, 100)
+    [(leaf,)] = query(
+        path,
+        "SELECT pageno FROM dbstat WHERE name = 'entries' AND pagetype = 'leaf' "
+        "ORDER BY path DESC LIMIT 1",
+    )
+    with path.open("r+b") as file:
+        file.seek((leaf - 1) * 2048)
+        file.write(b"\x55" * 2048)
+    with Writer(path, "simulated") as writer:
+        assert (writer.restored[0].person, writer.restored[-1].value) == ("P1", 85)
+        record(writer, 1, 5)
+    assert len(archived(path)) == 1
+    assert len(stored(path, Vitals, Setting, person="P1")) == 6
+
+
+@pytest.mark.parametrize("junk", [b"#", b"\xff"])
+@pytest.mark.parametrize("spoilt", [b'"wall"', b'"age"'])
+def test_a_spoilt_byte_inside_an_entry_is_damage_too(tmp_path, spoilt, junk):
+    path = tmp_path / "bed.db"
+    with Writer(path, "simulated") as writer:
+        record(writer, 1, 2, [Value(1, "age", 60)])
+    path.write_bytes(path.read_bytes().replace(spoilt, junk + spoilt[1:]))
+    with pytest.raises(DamagedLog):
+        stored(path, Value)
+    with Writer(path, "simulated") as writer:
+        record(writer, 1, 5)
+    assert (len(archived(path)), len(stored(path, Vitals))) == (1, 5)
+
+
+def test_spoilt_samples_are_damage(format_1):
+    query(format_1, "UPDATE entries SET data = zeroblob(length(data)) WHERE kind = 'waveform'")
+    with pytest.raises(DamagedLog), Log.open(format_1) as log:
+        waveforms_between(log, "P1", NOON, NOON + 20)
+
+
+def test_a_monitor_that_also_tried_a_simulation_reads_its_own_log(tmp_path):
+    settings = Settings(data_dir=tmp_path)
+    for mode in ("simulated", "live"):
+        with Writer(settings.log_path(mode), mode) as writer:
+            record(writer, 1, 1)
+        assert log_of(settings) == settings.log_path(mode)
