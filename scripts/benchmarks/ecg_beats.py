@@ -10,7 +10,6 @@ from scripts.benchmarks import ecg_data
 from scripts.benchmarks.ecg_data import Record
 from scripts.benchmarks.ecg_peers import PEERS, Detect, beat_times
 from scripts.benchmarks.ecg_scoring import (
-    LEARNING_S,
     Counts,
     Run,
     excerpt,
@@ -21,18 +20,12 @@ from scripts.benchmarks.ecg_scoring import (
 )
 
 STRESS_SPAN_S = 180, 660  # half of it noisy
-TRIAL_S = 60  # of each long record, on which a library's configurations compete
 NO_HEART_S = 600
 
 
 def _peer_counts(detect: Detect, records: list[Record]) -> Counts:
     found = (score_beats(r, beat_times(detect, r.leads[0], r.rate)) for r in records)
     return sum(found, Counts())
-
-
-def _trial(record: Record) -> Record:
-    long = record.duration > LEARNING_S + 2 * TRIAL_S
-    return excerpt(record, LEARNING_S + TRIAL_S, LEARNING_S + 2 * TRIAL_S) if long else record
 
 
 def _rates_right(record: Record, found: Run) -> list[bool]:
@@ -58,11 +51,9 @@ def _compare(name: str, records: list[Record]) -> None:
         f"  +P {ours.predictivity:.2f}  rate shown {len(right) / seconds:.1%},"
         f" right {np.mean(right):.1%}"
     )
-    trials = [_trial(record) for record in records]
     for library, detectors in PEERS.items():
-        best = max(detectors.items(), key=lambda item: _peer_counts(item[1], trials).f1)
-        label = f"{library} ({best[0]})"
-        print(f"  {label:32} F1 {_peer_counts(best[1], records).f1:.2f}", flush=True)
+        f1, best = max((_peer_counts(each, records).f1, name) for name, each in detectors.items())
+        print(f"  {f'{library} ({best})':32} F1 {f1:.2f}", flush=True)
 
 
 def beats(data: Path) -> None:

@@ -17,7 +17,8 @@ LARGEST_ERROR = 0.04  # standard error of the ST level, as a share of the QRS he
 
 _FINE = 4  # the median beat is interpolated to this many points a sample
 _FINE_RATE = RATE * _FINE
-_ONSET_SLOPE, _END_SLOPE = 0.04, 0.07  # shares of the steepest slope, under which the QRS is over
+_ONSET_SLOPE, _END_SLOPE = 0.07, 0.12  # shares of the steepest slope, under which the QRS is over
+_TAIL = round(0.01 * _FINE_RATE)  # that cardiologists include beyond those points, at each end
 _CALM = round(0.016 * _FINE_RATE)  # for at least this long, unlike the tip of a Q or S wave
 
 
@@ -56,8 +57,8 @@ def measure(waves: Wave, rate: float) -> Measures:
     flank = round(0.05 * _FINE_RATE)
     up, down = int(rise[:flank].argmax()), int(fall[:flank].argmax())
     steepest = max(rise[up], fall[down])
-    onset = peak - up - _first_calm(rise[up:], _ONSET_SLOPE * steepest)
-    j_point = peak + down + _first_calm(fall[down:], _END_SLOPE * steepest)
+    onset = peak - up - _first_calm(rise[up:], _ONSET_SLOPE * steepest) - _TAIL
+    j_point = peak + down + _first_calm(fall[down:], _END_SLOPE * steepest) + _TAIL
 
     at = j_point + round((0.06 if rate > FAST_RATE else 0.08) * _FINE_RATE)
     junction = onset - _CALM // 2

@@ -20,6 +20,7 @@ PLAUSIBLE = (0.75, 1.35)
 # A wave under this share of the usual QRS must be clean, certain and sharp, as a P wave is not.
 SMALL_SHARE = 0.17
 SMALLEST_MV, SMALLEST_FIRST_MV = 0.06, 0.15  # the second while no clean QRS has been seen
+FEWEST_LEVELS = 6  # in two seconds; with fewer, a flat line is flickering in its last bit
 SHARP_S = 0.026  # its height over its steepest slope
 # With no beat for this long, the lead may have changed: look without the old template.
 TEMPLATE_LASTS_S = 60.0
@@ -49,12 +50,15 @@ class BeatFinder:
         self._gaps.append((start, end))
 
     def step(self, second: Samples, millivolts: bool) -> tuple[list[Found], Scan]:
-        self._held, self._millivolts = second, millivolts
+        before, self._held, self._millivolts = self._held, second, millivolts
         searching = self.detector.end - self.last_beat > TEMPLATE_LASTS_S
         scan = self.detector.step(second, None if searching else self.morphology.template)
         if scan.artefact > 0:
             self._artefact_until = self.detector.end - LAG_S
-        return [self._label(each) for each in scan.complexes if self._tall_enough(each)], scan
+        tall = [each for each in scan.complexes if self._tall_enough(each)]
+        if tall and self.morphology.template is None and len({*before, *second}) < FEWEST_LEVELS:
+            return [], scan
+        return [self._label(each) for each in tall], scan
 
     def finish(self) -> list[Found]:
         """The beats of the last moments, for which the network was waiting to see more."""

@@ -60,4 +60,6 @@ class HeartRate:
         """The rate, if the beats up to `time` are recent and sure enough to give one."""
         needed = 0.75 if moving or len(self._trusted) < FEW_INTERVALS else 0.5
         trusted = sum(self._trusted) >= needed * len(self._trusted)
+        # After a long loss, the first beat may be its last jolt.
+        trusted &= len(self._intervals) >= min(len(self._trusted), FEW_INTERVALS)
         return self._value if trusted and time - self._measured <= STALE_S else None

@@ -15,6 +15,7 @@ HEARTLESS = {
     "clipped hum": ((9 * np.sin(2 * np.pi * 59.9 * TIMES)).clip(-2, 2), "poor_signal"),
     "railed": (np.full(len(TIMES), 4.0), "saturated"),
     "flat": (np.zeros(len(TIMES)), "flat"),
+    "last bit flickering": (0.005 * (0.3 * HISS).round(), "no_beats"),
     "quiet": (0.01 * HISS, "no_beats"),
 }
 
