@@ -14,6 +14,8 @@ from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from edge.errors import UserError
 from edge.mqtt import topics
 from edge.mqtt.connection import Connection, Received
@@ -21,7 +23,7 @@ from edge.mqtt.errands.courier import Courier
 from edge.mqtt.errands.messages import ErrandReply
 from edge.mqtt.errands.people import back_from_backup
 from edge.mqtt.follower import Follower
-from edge.mqtt.messages import StatusMessage, decode, encode
+from edge.mqtt.messages import Request, StatusMessage, decode, encode
 from edge.mqtt.pages import LogMessage
 from edge.mqtt.settings import MqttSettings
 from edge.notify.settings import NotifySettings
@@ -191,8 +193,7 @@ class Collector:
         for follower in followers:
             may_fetch = room > 0 and not self._courier.erasing(follower.device)
             if request := follower.next_request(may_fetch, self._heard_until):
-                topic = topics.topic(follower.device, topics.ASK_ENTRIES)
-                self._connection.publish(topic, encode(request))
+                self._send(follower, topics.ASK_ENTRIES, request)
                 if request.want:
                     room -= 1
                     self._followers.move_to_end(follower.device)
@@ -200,7 +201,11 @@ class Collector:
     def _send_errands(self) -> None:
         online = {name for name, follower in self._followers.items() if follower.online}
         for device, request in self._courier.requests(online if self.connected else ()):
-            self._connection.publish(topics.topic(device, topics.ASK_ERRAND), encode(request))
+            self._send(self._followers[device], topics.ASK_ERRAND, request)
+
+    def _send(self, follower: Follower, leaf: str, request: Request) -> None:
+        stamped = replace(request, simulated=follower.simulated)
+        self._connection.publish(topics.topic(follower.device, leaf), encode(stamped))
 
     def _guarded(self, device: str, work: Callable[[], None]) -> None:
         """Neither one device's bad message nor a full disk stops the others."""

@@ -9,6 +9,7 @@ from pathlib import Path
 from edge.entries import Mode
 from edge.errors import UserError
 from edge.log.replica import Replica
+from edge.log.store import Log
 from edge.mqtt.messages import StatusMessage
 from edge.mqtt.pages import MAX_WANTED, EntriesRequest, LogMessage
 
@@ -17,6 +18,7 @@ logger = logging.getLogger(__name__)
 ANSWER_S = 3  # after which it asks again; doubled each time, for a slow link
 LONGEST_ANSWER_S = 48
 RIVAL_S = 15  # a log heard from this lately is still in use
+LEFT_AT = "left at"  # in a copy: where the log ended when its device left with more to send
 
 
 class Follower:
@@ -45,6 +47,10 @@ class Follower:
     def behind(self) -> int:
         return max(0, self._head - self._complete)
 
+    @property
+    def simulated(self) -> bool | None:
+        return self._log[1] != "live" if self._log else None
+
     def fetching(self, heard_until: float) -> bool:
         """An answer is late only by what has been read: it may be waiting in our own queue."""
         return self._asked is not None and heard_until < self._answer_by
@@ -70,6 +76,9 @@ class Follower:
         self.online = status.state == "online"
         if not self.online:
             self._asked, self._patience_s = None, ANSWER_S
+            if self.behind:
+                with Log.open(self.path, write=True) as log:
+                    log.set_meta(LEFT_AT, self._head)
 
     def hear_page(self, page: LogMessage) -> None:
         """It is kept for `store`."""

@@ -160,7 +160,14 @@ class StatusMessage(Message, frozen=True, kw_only=True):
     notify_error: str | None = None  # why a message to a phone has not gone
 
 
-class CommandRequest(Struct, frozen=True, forbid_unknown_fields=True):
+class Request(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """What is sent to a device may be stamped like all else. The device trusts neither field."""
+
+    time: datetime | float = msgspec.field(default_factory=lambda: datetime.now(UTC))
+    simulated: bool | None = None
+
+
+class CommandRequest(Request, frozen=True):
     id: Name  # unique; a repeat gets the first outcome again
     boot: Name
     tick: int
@@ -200,7 +207,7 @@ class AskPrediction(Query, frozen=True, tag="prediction"):
     pass
 
 
-class HistoryRequest(Struct, frozen=True, forbid_unknown_fields=True):
+class HistoryRequest(Request, frozen=True):
     id: Name
     client: Name  # the answer comes on reply/history/<client>
     query: AskTrends | AskAlarms | AskDiary | AskStrip | AskPrediction

@@ -1,9 +1,7 @@
 """The payloads that carry a log's entries from a device to a collector."""
 
-from msgspec import Struct
-
 from edge.log.transfer import Row
-from edge.mqtt.messages import Message, Name, Seq
+from edge.mqtt.messages import Message, Name, Request, Seq
 
 MAX_WANTED = 1000  # numbers that one request is answered for, in as many pages as they take
 
@@ -18,7 +16,7 @@ class LogMessage(Message, frozen=True, kw_only=True):
     rows: list[Row]
 
 
-class EntriesRequest(Struct, frozen=True, forbid_unknown_fields=True):
+class EntriesRequest(Request, frozen=True):
     id: Name
     client: Name  # the answer comes on reply/entries/<client>
     log: Name

@@ -12,7 +12,8 @@ from edge.log.reading import Selection, extent, has_data, read
 from edge.log.state import current_state
 from edge.log.store import Log
 from edge.log.timeline import Timeline
-from edge.mqtt.errands.outbox import Outbox, kind_of
+from edge.mqtt.errands.outbox import ERASE, Outbox, kind_of
+from edge.mqtt.follower import LEFT_AT
 from edge.values import VALUES
 from edge.ward.copies import unknown
 
@@ -28,13 +29,15 @@ def devices(copies: Iterable[Path], outbox: Outbox) -> Iterator[Row]:
             kind_of(errand) + (f" (refused: {cause})" if (cause := outbox.refusal(errand)) else "")
             for errand in waiting.get(log.path.stem, ())
         ]
+        # With the last admission erased, the one before would pass for the current.
+        erasing = ERASE in map(kind_of, waiting.get(log.path.stem, ()))
         spans = (extent(log, Selection(person), Vitals) for person in log.people())
         last = max((span[1] for span in spans if span), default=None)
         held = log.scalar("SELECT total(last - first + 1) FROM held")
         yield _device(log) | {
-            "person": pseudonym(log.person),
+            "person": None if erasing else pseudonym(log.person),
             "last reading": _local(last),
-            "to come": max(0, log.last_seq - int(held)),
+            "to come": max(0, max(log.last_seq, log.meta(LEFT_AT) or 0) - int(held)),
             "model": last and _model(log, last),
             "waiting": ", ".join(errands),
         }

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from edge.mqtt.messages import Name, Reply
+from edge.mqtt.messages import Name, Reply, Request
 
 MAX_MODEL_BYTES = 64 << 20
 PART_BYTES = 48_000
@@ -39,7 +39,7 @@ class ModelPart(Errand, frozen=True, tag="model"):
     data: bytes
 
 
-class ErrandRequest(Struct, frozen=True, forbid_unknown_fields=True):
+class ErrandRequest(Request, frozen=True):
     id: Name
     client: Name  # the answer comes on reply/errand/<client>
     errand: Erase | Diagnose | ModelPart

@@ -2,7 +2,7 @@
 
 import json
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cache
 
@@ -110,4 +110,8 @@ def wait_for_copy(path, ward):
 
 
 def bytes_in(folder):
-    return b"".join(file.read_bytes() for file in folder.rglob("*") if file.is_file())
+    found = []
+    for file in folder.rglob("*"):
+        with suppress(FileNotFoundError, IsADirectoryError):  # side files come and go
+            found.append(file.read_bytes())
+    return b"".join(found)

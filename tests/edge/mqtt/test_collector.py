@@ -62,6 +62,7 @@ def test_catching_up_takes_a_request_for_a_thousand_entries_not_for_a_page(mosqu
         wait_until(lambda: any(m.get("through") == 2000 for m in listener.on("")))
     firsts = {request["want"][0] for request in listener.on("/entries") if request["want"]}
     assert firsts <= {1, 1001, 2001, 3001}
+    assert all(message["time"] and message["simulated"] is False for message in listener.on(""))
 
 
 def test_a_device_that_is_stopping_waits_for_a_slow_collector(mosquitto, path, ward, monkeypatch):

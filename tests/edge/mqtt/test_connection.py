@@ -64,7 +64,7 @@ def test_an_exception_in_a_callback_stops_nothing(mosquitto, caplog):
 
     settings = MqttSettings(broker=mosquitto.url)
     with Connection(settings, ["t"], fragile, on_connect=lambda: 1 / 0) as connection:
-        assert connection.wait(30)
+        wait_until(lambda: connection.connected)
         for payload in (b"1", b"not a number", b"2"):
             connection.publish("t", payload)
         wait_until(lambda: heard == [1, 2])
@@ -72,8 +72,7 @@ def test_an_exception_in_a_callback_stops_nothing(mosquitto, caplog):
     assert "ValueError" in caplog.text
 
 
-def test_a_half_open_connection_holds_little_and_is_replaced(mosquitto, monkeypatch):
-    monkeypatch.setattr("edge.mqtt.connection.KEEPALIVE_S", 2)
+def test_a_half_open_connection_holds_little_and_is_replaced(mosquitto):
     connections = []
     with Relay(mosquitto.port) as relay, Listener(mosquitto.url) as listener:
         sender = Connection(
@@ -82,12 +81,13 @@ def test_a_half_open_connection_holds_little_and_is_replaced(mosquitto, monkeypa
             will=Will("will", lambda: b"{}"),
         )
         with sender:
-            assert sender.wait(30)
+            wait_until(lambda: sender.connected)
             relay.go_silent()
             taken = [sender.publish("t", b"0" * 100_000, confirm=True) for _ in range(100)]
             assert sum(taken) <= MAX_UNSENT_BYTES / 100_000 + 1
-            wait_until(lambda: len(connections) >= 2 and sender.publish("t", b'"new"'))
-            assert wait_until(lambda: listener.on("t")) == ["new"]
+            wait_until(lambda: len(connections) >= 2)
+            wait_until(lambda: sender.publish("t", b'"new"') and listener.on("t"))
+            assert set(listener.on("t")) == {"new"}
 
 
 def test_the_embedded_broker_carries_and_retains_messages():

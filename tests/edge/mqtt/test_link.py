@@ -191,7 +191,7 @@ def test_a_command_is_applied_once_and_answered_each_time(link, listener):
     applied = []
     link.publish_second(second_at(100))
     for count in (1, 2):
-        listener.send(BED + "command", pause(seconds=60))
+        listener.send(BED + "command", pause(seconds=60) | {"time": 0, "simulated": False})
         assert replies(link, listener, count, applied.append)[-1]["ok"]
     assert applied == [Pause(seconds=60)]
 

@@ -18,9 +18,10 @@ from edge.log.store import Log
 from edge.log.transfer import page
 from edge.mqtt.errands.outbox import Outbox
 from models.runtime import BUNDLED
+from scripts.fault_run.compare import held_through, last_seq
 from scripts.fault_run.rig import Rig
 from tests.conftest import require_program
-from tests.edge.mqtt.parts import bytes_in, notes, write
+from tests.edge.mqtt.parts import bytes_in, collecting, device, notes, write
 from tests.mosquitto import wait_until
 
 
@@ -52,8 +53,8 @@ def ward(tmp_path):
 
 
 def test_alarms_are_listed_with_a_time_that_other_commands_take(ward):
-    [(device, _, person, start, _, kind, *_)] = rows(run(ward, "ward alarms"))
-    assert (device, person, kind) == ("a", "P1", "fall")
+    [(home, _, person, start, _, kind, *_)] = rows(run(ward, "ward alarms"))
+    assert (home, person, kind) == ("a", "P1", "fall")
     assert "fall" in run(ward, "ward alarms --from", start)
     assert "none" in run(ward, "ward alarms --person P2")
     assert rows(run(ward, "ward alarms --kind leads_off"))[0][:3] == ["b", "live", "P2"]
@@ -69,10 +70,20 @@ def test_times_from_a_clock_that_was_never_set_are_marked(tmp_path, monkeypatch,
         assert ("unsynced" in run(tmp_path / "ward", f"ward {table}")) != synced
 
 
+def test_what_a_device_left_with_is_shown_as_still_to_come(mosquitto, ward, tmp_path):
+    write(tmp_path / "a.db", notes("not collected", 6))
+    with device(mosquitto.url, tmp_path / "a.db"):
+        pass
+    behind = last_seq(tmp_path / "a.db") - last_seq(ward / "a.db")
+    with collecting(mosquitto.url, ward):
+        wait_until(lambda: rows(run(ward, "ward status"))[0][4] == str(behind))
+
+
 def test_erasing_finds_the_person_and_shows_as_waiting(ward):
     assert "a erases its own" in run(ward, "patient erase P1 --yes")
     assert b"P1" not in b"".join(path.read_bytes() for path in ward.glob("a.db*"))
     assert [row[-1] == "erase" for row in rows(run(ward, "ward status"))] == [True, False]
+    assert "twice" not in run(ward, "ward status")  # who was there before has not come back
     assert [row[2] for row in rows(run(ward, "ward people"))] == ["twice", "twice", "P2"]
 
 
@@ -121,7 +132,7 @@ def test_a_diagnosis_a_model_and_an_erasure_reach_a_running_daemon(tmp_path):
         run(rig.homes, "patient set --age 60 --sex male --chest-pain typical --device home")
         rig.collector()
         daemon = rig.daemon("home", "--simulate", "--speed", 10)
-        wait_until(lambda: b'"vitals"' in bytes_in(rig.ward), 300)
+        wait_until(lambda: held_through(rig.copy("home")) > 20, 300)
 
         run(rig.ward, "patient set --person Subject7 --diagnosis yes")
         run(rig.ward, "ward rollout", tmp_path / "new.onnx")
