@@ -9,7 +9,7 @@ from pathlib import Path
 
 import click
 
-from scripts.fault_run import capacity, hostile, kills, load, stalls
+from scripts.fault_run import capacity, catch_up, hostile, kills, long_run, stalls, ward
 from scripts.fault_run.rig import Outcome
 
 TRIALS = ("kills", "stalls", "hostile", "ward", "long-run", "catch-up", "slow-link", "capacity")
@@ -40,11 +40,11 @@ def main(names: tuple[str, ...], short: bool, seed: int, ward_size: int, day: Pa
         "kills": lambda at: kills.kills(at, 8 if short else 200, 1 if short else 4, seed),
         "stalls": stalls.stalls,
         "hostile": lambda at: hostile.hostile(at, 50 if short else 2000, seed),
-        "ward": lambda at: load.ward(at, 5 if short else ward_size, 2 if short else 60),
-        "long-run": lambda at: load.long_run(at, 0.3 if short else 24, keep_as=backlog),
-        "catch-up": lambda at: load.catch_up(at, 2 if short else 20, backlog),
-        "slow-link": lambda at: load.slow_link(at, 1 if short else 30, backlog),
-        "capacity": lambda at: capacity.capacity(at, (5 if short else ward_size,), 3, backlog),
+        "ward": lambda at: ward.ward(at, 5 if short else ward_size, 2 if short else 60),
+        "long-run": lambda at: long_run.long_run(at, 0.3 if short else 24, keep_as=backlog),
+        "catch-up": lambda at: catch_up.catch_up(at, 2 if short else 20, backlog),
+        "slow-link": lambda at: catch_up.slow_link(at, 1 if short else 30, backlog),
+        "capacity": lambda at: capacity.capacity(at, 5 if short else ward_size, 3, backlog),
     }
     chosen = set(names or TRIALS)
     if chosen & {"catch-up", "slow-link", "capacity"} and not backlog.exists():

@@ -16,26 +16,25 @@ ENTRIES_A_COMMIT = BATCH_S + 2  # vitals, a waveform, and on average less than o
 AT_ONCE = 200  # devices, so that the broker drops nothing
 
 
-def capacity(folder: Path, sizes: tuple[int, ...], commits: int, backlog: Path) -> Outcome:
+def capacity(folder: Path, size: int, commits: int, backlog: Path) -> Outcome:
     """One client replays a log's commits and statuses under each name, as fast as they are kept."""
     outcome = Outcome()
     with Log.open(backlog) as log:
         first, *rounds = [_commit(log, n * ENTRIES_A_COMMIT) for n in range(commits + 1)]
-    for size in sizes:
-        devices = [f"home{number}" for number in range(size)]
-        with Rig(folder / str(size), []) as rig, Connection(rig.login(EVERY_DEVICE)) as sender:
-            collector = rig.collector()
-            patiently(lambda: collector.said("Connected") and sender.connected)  # noqa: B023
-            _deliver(rig, sender, devices, *first)  # which makes the files
-            before = collector.cpu_s()
-            for commit in rounds:
-                _deliver(rig, sender, devices, *commit)
-            share = (collector.cpu_s() - before) / (commits * BATCH_S)
-            memory = collector.process.memory_info().rss / 1e6
-            held = {held_through(rig.copy(device)) for device in devices}
-        outcome.figures.append(f"{size} devices take {share:.1%} of a core and {memory:.0f} MB")
-        outcome.require(held == {rounds[-1][0].through}, "entries are missing")
-        outcome.aim(share < 1, f"{size} devices need more than a core")
+    devices = [f"home{number}" for number in range(size)]
+    with Rig(folder, []) as rig, Connection(rig.login(EVERY_DEVICE)) as sender:
+        collector = rig.collector()
+        patiently(lambda: collector.said("Connected") and sender.connected)
+        _deliver(rig, sender, devices, *first)  # which makes the files
+        before = collector.cpu_s()
+        for commit in rounds:
+            _deliver(rig, sender, devices, *commit)
+        share = (collector.cpu_s() - before) / (commits * BATCH_S)
+        memory = collector.process.memory_info().rss / 1e6
+        held = {held_through(rig.copy(device)) for device in devices}
+    outcome.figures.append(f"{size} devices take {share:.1%} of a core and {memory:.0f} MB")
+    outcome.require(held == {rounds[-1][0].through}, "entries are missing")
+    outcome.aim(share < 1, f"{size} devices need more than a core")
     return outcome
 
 

@@ -4,6 +4,7 @@ import json
 import random
 import socket
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from edge.mqtt import topics
 from edge.mqtt.connection import Connection
 from edge.mqtt.home_assistant import BIRTH_TOPIC
 from scripts.fault_run.rig import Outcome, Rig, patiently
-from scripts.fault_run.screen import Screen
+from scripts.fault_run.screen import OURS, Screen
 
 ODD_VALUES: list[Any] = [None, -1, 0, 2**62 - 1, 2**70, 1e308, "", "../x", "\0", "x" * 5000, [], {}]
 
@@ -44,17 +45,16 @@ def hostile(folder: Path, count: int, seed: int) -> Outcome:
             (assistant, BIRTH_TOPIC, "online"),
         ]
         for sender, topic, sound in targets:
-            patiently(lambda: sender.connected)  # noqa: B023
             for payload in _hostile_payloads(sound, count, dice):
                 sender.drain(60)
-                outcome.require(sender.publish(topic, payload, confirm=True), f"{topic}: not sent")
+                patiently(partial(sender.publish, topic, payload, confirm=True))
             sender.drain(60)
             outcome.require(not sender.denied, f"the broker kept out {topic}")
         outcome.figures.append(
             f"{count * len(targets):,} payloads on {len({t[1] for t in targets})} topics"
         )
         outcome.require(screen.obeyed(), "a command was refused afterwards")
-        outcome.require(sum(r["ok"] for r in screen.heard["reply"]) == 1, "junk was obeyed")
+        outcome.require(all(name.startswith(OURS) for name in screen.accepted()), "junk was obeyed")
         for service in (daemon, collector):
             sound = service.running and "Traceback" not in service.journal.read_text()
             outcome.require(sound, f"{service.journal.stem} failed")

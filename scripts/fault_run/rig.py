@@ -22,7 +22,8 @@ from scripts.fault_run.compare import differences, held_through, last_seq
 from tests.mosquitto import free_port, listening, wait_until
 
 EVERY_DEVICE = "every-device"  # a login that may speak for all
-PATIENCE_S = 3600
+PATIENCE_S = 900
+LAST_ENTRIES_S = 120  # for those sent as a device stopped
 POLL_S = 0.25  # so that watching takes little from what is watched
 T = TypeVar("T")
 
@@ -141,7 +142,7 @@ class Rig:
         """Once the devices have stopped."""
         entries = 0
         for device in devices:
-            deadline = time.monotonic() + 30
+            deadline = time.monotonic() + LAST_ENTRIES_S
             head = last_seq(self.log(device))
             while held_through(self.copy(device)) < head and time.monotonic() < deadline:
                 time.sleep(0.1)

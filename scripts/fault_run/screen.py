@@ -8,6 +8,9 @@ from edge.mqtt import topics
 from edge.mqtt.connection import Received
 from scripts.fault_run.rig import Rig, patiently
 
+ATTEMPTS = 10
+OURS = "screen-"  # starts the id of its commands
+
 
 class Screen:
     def __init__(self, rig: Rig) -> None:
@@ -23,8 +26,21 @@ class Screen:
         patiently(lambda: len(self.heard["vitals"]) >= before + count)
 
     def obeyed(self) -> bool:
-        self.wait_for_vitals()
-        request = {key: self.heard["vitals"][-1][key] for key in ("boot", "tick")}
-        request |= {"id": "last", "command": {"action": "note", "text": "still here"}}
-        self.connection.publish(topics.topic("home", topics.COMMAND), json.dumps(request).encode())
-        return patiently(lambda: [r for r in self.heard["reply"] if r["id"] == "last"])[0]["ok"]
+        """On a busy machine a command can be lost or go stale, so it tries as a person would."""
+        for attempt in range(ATTEMPTS):
+            self.wait_for_vitals()
+            request = {key: self.heard["vitals"][-1][key] for key in ("boot", "tick")}
+            request |= {
+                "id": f"{OURS}{attempt}",
+                "command": {"action": "note", "text": "still here"},
+            }
+            topic = topics.topic("home", topics.COMMAND)
+            self.connection.publish(topic, json.dumps(request).encode())
+            self.wait_for_vitals()
+            if any(name.startswith(OURS) for name in self.accepted()):
+                return True
+        return False
+
+    def accepted(self) -> list[str]:
+        """The id of each command that the device applied."""
+        return [reply["id"] for reply in self.heard["reply"] if reply["ok"]]

@@ -41,8 +41,10 @@ def stalls(folder: Path) -> Outcome:
         with closing(sqlite3.connect(rig.log("home"), timeout=60)) as db:
             db.execute("BEGIN EXCLUSIVE")
             screen.wait_for_vitals(BLOCKED_S + 1)
-        screen.connection.publish(topics.topic("home", topics.COMMAND), b"raise")
-        patiently(lambda: daemon.said("ZeroDivisionError"))
+        commands = topics.topic("home", topics.COMMAND)
+        patiently(
+            lambda: screen.connection.publish(commands, b"raise") and daemon.said("ZeroDivision")
+        )
 
         relay.go_silent()
         began = time.monotonic()

@@ -12,7 +12,9 @@ from tests.conftest import require_program
 from tests.edge.mqtt.parts import write
 
 
-@pytest.mark.parametrize("trials", ["kills", "stalls", "hostile", "ward catch-up slow-link capacity"])
+@pytest.mark.parametrize(
+    "trials", ["kills", "stalls", "hostile", "ward catch-up slow-link capacity"]
+)
 def test_the_short_fault_run_passes(trials):
     require_program("mosquitto")
     command = [sys.executable, "-m", "scripts.fault_run", "--short", *trials.split()]
