@@ -103,15 +103,21 @@ class Scenario:
         # A step that lasts comes up twice. Endings go before the steps that start with them.
         moments = [(timing.at, 1, number) for number, (timing, _) in enumerate(steps)]
         moments += [(t.at + t.lasts, 0, number) for number, (t, _) in enumerate(steps) if t.lasts]
-        before: dict[int, dict[str, Any]] = {}
+        # For each field, the values of the steps in force, by step. The latest to start wins.
+        in_force = {name: {-1: track.values[0]} for name, track in self._tracks.items()}
         for time, starting, number in sorted(moments):
             timing, changes = steps[number]
-            if starting:
-                before[number] = {name: self._tracks[name].values[-1] for name in changes}
-                if timing.event:
-                    self._events.setdefault(timing.event, []).append(time)
-            for name, value in (changes if starting else before[number]).items():
-                self._tracks[name].change(time, timing.over, value)
+            if starting and timing.event:
+                self._events.setdefault(timing.event, []).append(time)
+            for name, value in changes.items():
+                values = in_force[name]
+                shows = starting or next(reversed(values)) == number
+                if starting:
+                    values[number] = value
+                else:
+                    del values[number]
+                if shows:
+                    self._tracks[name].change(time, timing.over, next(reversed(values.values())))
 
     def settings(self, base: SensorSettings) -> SensorSettings:
         """The settings to simulate with: all six sensors, unless some are listed."""

@@ -103,3 +103,16 @@ def test_rhythms_differ_as_they_should():
     assert 0.005 < beats_of()[0].std() < 0.03 < 0.12 < beats_of(rhythm="af")[0].std()
     assert beats_of(rhythm="bigeminy")[1].startswith("NNVNVNV")
     assert beats_of(rhythm="vf")[1] == beats_of(rhythm="asystole")[1] == ""
+
+
+@pytest.mark.parametrize(
+    ("lasts", "rhythms"),
+    [
+        (30, ["vt", "af", "af", "sinus"]),
+        (5, ["vt", "af", "sinus", "sinus"]),
+        (None, ["vt", "af", "af", "af"]),
+    ],
+)
+def test_of_overlapping_steps_the_latest_in_force_shows(lasts, rhythms):
+    steps = [{"at": 10, "lasts": 20, "rhythm": "vt"}, {"at": 15, "lasts": lasts, "rhythm": "af"}]
+    assert [Scenario(steps).truth(time).rhythm for time in (12, 17, 35, 50)] == rhythms
