@@ -42,6 +42,7 @@ MIN_BUDGET_ROWS = 5000
 MAX_LEFT_OUT = 30  # sites or people; more are left to the grouped folds
 EXPORT_SHARE = 0.88  # of the budget, after which only the chosen model is exported
 DECIMALS = 6
+CHANCE_NOTE = "On held-out rows it was not clearly better than chance. Do not rely on it."
 HOLD_ROWS = {"svm", "knn"}
 HOLDS_ROWS_NOTE = "This file holds rows of the training table. Share it only as you would those."
 
@@ -109,6 +110,8 @@ def train(job: Job, tell: Callable[[str], None], started: float | None = None) -
     card = msgspec.structs.replace(
         card, threshold=round(study.threshold, DECIMALS), validation=_validation(metrics)
     )
+    if metrics["auc_ci"][0] <= 0.5:
+        card = msgspec.structs.replace(card, notes=(CHANCE_NOTE, *card.notes))
     timings = _export_all(study, data, card, job, metrics["models"], notes, runner)
     model = Model(job.out / "model.onnx")
     if outside:

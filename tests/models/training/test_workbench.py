@@ -74,6 +74,7 @@ def test_ten_classifiers_on_all_twelve_features(run, tmp_path):
 def test_noise_scores_as_noise(run):
     metrics = run(people(300) | {"Res": people(300, seed=5)["Res"]}, search="grid")
     assert metrics["auc_ci"][0] < 0.5
+    assert "not clearly better than chance" in metrics["card"]["notes"][0]
 
 
 def test_an_interrupted_search_resumes_to_the_same_result(run, tmp_path, monkeypatch):
