@@ -19,6 +19,7 @@ BRIDGED_SAMPLES = 6  # a loss no longer than this cannot hide a QRS
 PLAUSIBLE = (0.75, 1.35)
 # A wave under this share of the usual QRS must be clean, certain and sharp, as a P wave is not.
 SMALL_SHARE = 0.17
+SMALLEST_SHARE = 0.04  # under this, nothing counts
 SMALLEST_MV, SMALLEST_FIRST_MV = 0.06, 0.15  # the second while no clean QRS has been seen
 FEWEST_LEVELS = 6  # in two seconds; with fewer, a flat line is flickering in its last bit
 SHARP_S = 0.026  # its height over its steepest slope
@@ -73,6 +74,8 @@ class BeatFinder:
 
     def _tall_enough(self, found: Complex) -> bool:
         usual = self.morphology.height
+        if usual and found.height < SMALLEST_SHARE * usual:
+            return False
         small = usual is not None and found.height < SMALL_SHARE * usual
         small |= self._millivolts and found.height < (SMALLEST_MV if usual else SMALLEST_FIRST_MV)
         if not small:
