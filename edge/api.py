@@ -108,6 +108,10 @@ def run_monitor(
     `rate` is in Hz, for all or by channel. Samples are in `UNITS` unless `units` or a series'
     `attrs` says otherwise, such as "uV", or "" for an unknown scale.
     """
+    if not isinstance(signals, Mapping | pd.DataFrame):
+        raise UserError('Give the signals by channel, such as {"ecg": samples}.')
+    if unknown := [name for name in (*signals, *(units or ())) if name not in CHANNELS]:
+        raise UserError(f"There is no channel {unknown[0]!r}. They are: {', '.join(CHANNELS)}.")
     blocks = [_block(name, signals[name], rate, (units or {}).get(name)) for name in signals]
     if not blocks:
         raise UserError("Give at least one signal.")
@@ -132,11 +136,9 @@ def _block(
     rates: float | Mapping[Channel, float],
     unit: str | None,
 ) -> Block:
-    if channel not in CHANNELS:
-        raise UserError(f"There is no channel {channel!r}. They are: {', '.join(CHANNELS)}.")
     rate = rates.get(channel) if isinstance(rates, Mapping) else rates
-    if rate is None:
-        raise UserError(f"Give the rate of {channel}.")
+    if rate is None or isinstance(rate, str):
+        raise UserError(f"Give the rate of {channel}, as a number in Hz.")
     try:
         check_rate(channel, rate)
     except SensorsError as error:

@@ -67,7 +67,8 @@ def command(
     if last <= first:
         raise click.UsageError("--to must come after --from.")
     if kind == "training":
-        written = export_training(find_logs(settings), out, person, first, last, include_simulated)
+        logs = find_logs(settings)
+        written = export_training(logs, out, person, first, last, include_simulated)
         click.echo(
             f"Wrote {out}: {written.people} people, {written.undiagnosed} with no diagnosis."
         )
@@ -75,6 +76,8 @@ def command(
             click.echo(f"Nobody has a value of: {', '.join(written.never_known)}.")
         if written.simulated_logs_left_out:
             click.echo(f"Simulated or replayed logs left out: {written.simulated_logs_left_out}.")
+        for damaged in (earlier for log in logs for earlier in archived(log, "damaged")):
+            click.echo(f"A damaged log is left out. To try it: --data-dir {damaged.parent}")
         return
     export = {"csv": export_csv, "edf": export_edf, "fhir": export_fhir}[kind]
     with Log.open(log_of(settings, person)) as log:

@@ -28,6 +28,8 @@ def export_csv(log: Log, selection: Selection, out: Path) -> list[Path]:
     """`out` is a folder, or a .csv file for the vitals, with the other files beside it."""
     if not extent(log, selection, *(table.kind for table in TABLES.values())):
         raise UserError("There is nothing to export for that person and time.")
+    if out.is_file() and out.suffix.lower() != ".csv":
+        raise UserError(f"{out} is a file. Give --out a folder, or a name that ends in .csv.")
     paths = {name: _path(out, name) for name in (*TABLES, "dictionary")}
     with ExitStack() as files:
 

@@ -31,12 +31,12 @@ def append(
 
 def erase(log: Log, person: str, clock: Clock | None = None) -> int:
     """Removes a person's entries from the log and those before it. Returns how many there were."""
-    erased = digest(log.id, person)
     with explained(log.path):
         scrub(log)
         earlier = [_count(path, person) for path in archived(log.path)]
         if person == DEVICE or all(count == 0 for count in earlier):
             require_person(log, person)
+        erased = digest(log.id, person)
         damaged = erase_from_archives(log.path, log.id, erased)
         with log.transaction():
             if log.is_replica:
@@ -63,6 +63,8 @@ def _count(path: Path, person: str) -> int | None:
     """None if the log cannot be read."""
     try:
         with Log.open(path) as log:
+            if person not in log.distinct("person"):
+                return 0
             return log.scalar("SELECT count(*) FROM entries WHERE person = ?", person)
     except UserError:
         return None

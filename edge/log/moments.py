@@ -28,7 +28,8 @@ def parse_time(text: str, zone: tzinfo | None = None) -> float:
     """Seconds since 1970. A time that names no zone is in `zone`, by default this machine's."""
     try:
         moment = parser.isoparse(text.strip())
-        return moment.replace(tzinfo=moment.tzinfo or zone or tz.tzlocal()).timestamp()
+        placed = moment.replace(tzinfo=moment.tzinfo or zone or tz.tzlocal())
+        return placed.astimezone(UTC).timestamp()  # which overflows at a time that `iso` would
     except (ValueError, OverflowError):
         raise UserError(f"Cannot read the time {text!r}. Write it as 2026-03-01 22:00.") from None
 

@@ -44,9 +44,7 @@ class Stored(NamedTuple, Generic[E]):
 
 
 def require_person(log: Log, person: str) -> str:
-    if person and (
-        person == log.person or log.scalar("SELECT 1 FROM entries WHERE person = ?", person)
-    ):
+    if person == log.person or person in log.distinct("person"):
         return person
     known = ", ".join(log.people()[-PEOPLE_NAMED_IN_ERRORS:]) or "nobody"
     raise UserError(f"{log.path.name} holds nothing of {person!r}. The latest in it: {known}.")
@@ -62,7 +60,7 @@ def log_of(settings: "Settings", person: str | None = None) -> Path:
         holding = []
         for path in logs:
             with Log.open(path) as log:
-                holding += [path] * has_data(log, person)
+                holding += [path] * (person in log.distinct("person") and has_data(log, person))
         if not holding:
             raise UserError(f"No log in {settings.data_dir} holds anything of {person!r}.")
         logs = holding

@@ -1,3 +1,6 @@
+from click.testing import CliRunner
+
+from edge.cli import main
 from edge.entries import Admission, Input, Prediction, Value, Vitals
 from edge.log.changes import append, erase
 from edge.log.files import set_aside
@@ -66,3 +69,11 @@ def test_people_on_a_replaced_card_still_count(tmp_path, export):
     set_aside(tmp_path / "bed.db", "replaced")
     live(tmp_path / "bed.db", Admission(0, "B"), Value(0, "age", 70))
     assert table(export(tmp_path, "training"), "V1") == [("A", "60"), ("B", "70")]
+
+
+def test_a_damaged_log_is_not_left_out_in_silence(tmp_path):
+    live(tmp_path / "bed.db", Admission(0, "A"), Value(0, "age", 60))
+    earlier = set_aside(tmp_path / "bed.db", "damaged")
+    live(tmp_path / "bed.db", Admission(0, "B"), Value(0, "age", 70))
+    arguments = ["export", "--format=training", f"--out={tmp_path}/t.csv", f"--data-dir={tmp_path}"]
+    assert f"--data-dir {earlier.parent}" in CliRunner().invoke(main, arguments).output

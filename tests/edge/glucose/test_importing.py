@@ -93,6 +93,8 @@ def test_readings_go_to_the_person_named_or_admitted(run, path):
     [
         ([*MORNING, row("27-02-2026 09:00", "?")], [], "line 8"),
         (MORNING, ["--fasting", "2026-02-27 12:00"], "no reading within 15 minutes"),
+        (MORNING, ["--fasting", "9999-12-31T23:59-14:00"], "Cannot read the time"),
+        (MORNING, ["--person", "M\udcfcller"], "nothing of"),
         (MORNING, ["--person", "P9"], "nothing of 'P9'"),
         (MORNING, ["--timezone", "Mars/Olympus"], "not a time zone"),
         (MORNING, ["--timezone", ""], "not a time zone"),
