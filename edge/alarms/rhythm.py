@@ -122,7 +122,9 @@ class RhythmRules:
         pulses = sum(slowest.start < time <= slowest.end for time in self._pulses)
         if found.pulse.good and pulses > slowest.intervals + 1:
             return None  # the ECG missed beats
-        return UNKNOWN if self._readable_since is None else Holds(f"{int(slowest.rate)}/min")
+        if self._readable_since is None or recent.beats[-1].time < self._readable_since - 1:
+            return UNKNOWN  # the beat that seems overdue may have been hidden
+        return Holds(f"{int(slowest.rate)}/min")
 
     def _ventricular(self, found: Findings, recent: Recent) -> Verdict:
         rate = recent.ventricular_rate() or 0
