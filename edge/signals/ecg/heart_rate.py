@@ -49,7 +49,9 @@ class HeartRate:
         if not intervals:
             return None
         steady = list(takewhile(lambda each: _alike(each, intervals[0]), intervals))
-        if len(steady) > 1 and sum(steady) >= STEADY_S:
+        # The first beat after the leads go on may be a jolt or a T wave.
+        odd_first = len(steady) == len(intervals) - 1 <= FEW_INTERVALS
+        if len(steady) > 1 and (odd_first or sum(steady) >= STEADY_S):
             intervals = steady
         while sum(intervals) > LONGEST_AVERAGE_S and len(intervals) >= FEW_INTERVALS:
             del intervals[-2:]  # in pairs, or bigeminy would make the rate swing

@@ -12,6 +12,7 @@ from sensors.blocks import Samples
 
 # Shares of the usual QRS height, which is taken as 1 mV until it is known.
 ARTEFACT_RMS = 0.1
+LEAST_HEIGHT_MV = 0.25  # so that specks taken for beats cannot make a flat line noisy
 HUM_STEP = 0.4  # RMS change from one raw sample to the next: hum as tall as the QRS
 RAIL_DISTANCE = 1.3  # from the baseline
 # Where no QRS was ever seen the electrodes are in doubt, and only a line this still is quiet.
@@ -29,7 +30,8 @@ class Line:
         self._hum = 0.0
         self._rms = self._last_hum = 0.0
         self._extremes: deque[float] = deque(maxlen=2 * STILL_S)
-        self._levels: deque[float] = deque(maxlen=SLIDE_S)  # of the seconds since the last beat
+        self._levels: deque[float] = deque(maxlen=SLIDE_S)  # of the seconds from the last beat on
+        self._beat_second: Samples | None = None
         self.noisy = False
         self.trouble = "no_beats"  # why there may be no heart rate
 
@@ -37,6 +39,8 @@ class Line:
         self, trace: Trace, samples: Samples, scan: Scan, found: list[Found], height: float | None
     ) -> None:
         self._height = height = height or self._height
+        if height and trace.unit == "mV":
+            height = max(height, LEAST_HEIGHT_MV)
         changes = np.subtract(samples[1:], samples[:-1], dtype=float)
         hum = math.sqrt(changes.dot(changes) / len(changes))
         # The network's verdict lags, so it may be about either of the last two seconds.
@@ -56,7 +60,10 @@ class Line:
         railed = not hum and height and abs(samples[-1] - self._baseline) > RAIL_DISTANCE * height
         if found:
             self._levels.clear()
+            self._beat_second = samples
         elif trace.unit == "mV":
+            if not self._levels and self._beat_second is not None:
+                self._levels.append(float(self._beat_second.mean()))
             self._levels.append(float(samples.mean()))
         sliding = len(self._levels) > 1 and max(self._levels) - min(self._levels) > SLIDE_MV
         self.noisy = True

@@ -24,3 +24,9 @@ def test_recorded_noise_gives_no_rate_and_no_fibrillation(data, name):
     found = run(noise.leads[0], noise.rate)
     assert len(found.beats) == 0
     assert not any(s.heart_rate.value or s.fibrillation_s >= 4 for s in found.seconds)
+
+
+def test_smooth_flutter_that_the_network_only_suspects_is_fibrillation(data):
+    [record] = [each for each in ecg_data.mitdb(data) if each.name == "207"]
+    found = run(record.leads[0][: round(262 * record.rate)], record.rate)
+    assert max(second.fibrillation_s for second in found.seconds[253:]) >= 4
