@@ -57,9 +57,8 @@ def command(
     Example:
       cardioedge report --last 12h --out night.html
     """
-    from edge.log.files import find_log
     from edge.log.moments import find_zone, parse_time
-    from edge.log.reading import select
+    from edge.log.reading import log_of, select
     from edge.log.store import Log
     from edge.reports.from_log import write_report
 
@@ -69,6 +68,6 @@ def command(
         raise click.UsageError("Give --last or --from, not both.")
     zone = find_zone(timezone)
     first, final = (None if text is None else parse_time(text, zone) for text in (start, end))
-    with Log.open(find_log(settings)) as log:
+    with Log.open(log_of(settings, person)) as log:
         period = write_report(log, select(log, person, first, final), out, zone, last)
     click.echo(f"Wrote {out}: {period}.")

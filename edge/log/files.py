@@ -29,11 +29,6 @@ def find_logs(settings: "Settings") -> list[Path]:
     return [settings.log_path()]
 
 
-def find_log(settings: "Settings") -> Path:
-    """The log of the device that was named, or else the only one in the data directory."""
-    return only_log(find_logs(settings))
-
-
 def only_log(logs: list[Path]) -> Path:
     first, *others = logs
     if others:
