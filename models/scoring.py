@@ -93,7 +93,7 @@ def _answers(model: Model, rows: np.ndarray, problems: dict[int, str]) -> list[l
     """The added columns: the probability, perhaps its range, and the reason for its absence."""
     chances = probabilities(model, rows)
     reasons = decline_reasons(model.card, rows)
-    for index in np.flatnonzero(~((chances >= 0) & (chances <= 1))):
+    for index in np.flatnonzero(~((chances >= 0) & (chances <= 1))).tolist():
         reasons[index] = reasons[index] or NO_PROBABILITY
     for index, problem in problems.items():
         reasons[index] = problem
