@@ -30,7 +30,10 @@ _USUAL_NAMES: dict[Channel, tuple[str, ...]] = {
         *(rf"(?!\d*$)(e[ck]g)?(lead|ml|d(?=i))?({lead})" for lead in _LEADS),
         r"(raw|chest)?e[ck]g(raw|signal|value|data|adc|wave|filtered|(ch|channel)?\d+|[lr][al]{0,3})?",
     ),
-    "pleth": (r"(pleth|plethysmogram|plethysmograph|ppg|bvp|pulsewave)(raw|signal|wave|\d)?",),
+    "pleth": (
+        r"(raw)?(pleth|plethysmogram|plethysmograph|ppg|bvp|pulsewave)(raw|signal|wave|value|\d)?",
+        r"(ppg|pleth|raw|led)?green(raw|led|value|counts?)?",
+    ),
     "red": (r"(ppg|pleth|raw|led)?red(raw|led|value|counts?)?",),
     "ir": (r"(ppg|pleth|raw|led)?(ir|infrared)(raw|led|value|counts?)?",),
     "breath": (
@@ -191,7 +194,22 @@ def choose(
             f"Say which is which with --channel CHANNEL=NUMBER{also_needed}. "
             f"The channels are {', '.join(CHANNELS)}"
         )
-    return picks
+    return _filtered_light_as_pleth(signals, picks)
+
+
+def _filtered_light_as_pleth(
+    signals: Sequence[Signal], picks: dict[Channel, Pick]
+) -> dict[Channel, Pick]:
+    """Light that swings about zero has lost the steady part that SpO2 needs, but not its pulse."""
+    light = picks.get("ir") or picks.get("red")
+    if light is None:
+        return picks
+    signal = signals[light.index]
+    low, high = sorted(end * light.scale + light.offset for end in (signal.low, signal.high))
+    if not low < -0.05 * abs(high):
+        return picks
+    others = {channel: pick for channel, pick in picks.items() if channel not in ("red", "ir")}
+    return {"pleth": Pick(light.index, "", -light.scale, 0.0)} | others
 
 
 def assumptions(signals: Sequence[Signal], picks: Mapping[Channel, Pick]) -> list[str]:
@@ -202,6 +220,12 @@ def assumptions(signals: Sequence[Signal], picks: Mapping[Channel, Pick]) -> lis
         for channel, pick in picks.items()
         if channel in ("cuff", "temperature") and not pick.unit and not signals[pick.index].dead
     ]
+    pleth = signals[picks["pleth"].index].name if "pleth" in picks else ""
+    if usual_rank("ir", pleth) is not None or usual_rank("red", pleth) is not None:
+        notes.append(f"{pleth} was taken as a pulse wave. SpO2 needs raw counts, all above zero.")
+    missing = [axis for axis in ("ax", "ay", "az") if axis not in picks]
+    if 0 < len(missing) < 3:
+        notes.append(f"Movement was not read: it needs {' and '.join(missing)} too.")
     if picks.keys() <= {"ax", "ay", "az", "temperature"} and any(
         _LIGHT.search(signal.name) and not signal.dead for signal in signals
     ):

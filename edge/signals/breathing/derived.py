@@ -7,6 +7,7 @@ things do too, so a rate is given only when these agree, as in Karlen et al., IE
 
 from collections import deque
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,10 +30,19 @@ LONGEST_GAP_S, LONGEST_LAG_S = 3.5, 4.0
 TOGETHER, ALONE = 0.3, 0.5
 # Chance peaks move about, so the peak must also hold this share of the last quarter minute's power.
 LASTING, RENEWAL, FEWEST_SPECTRA = 0.55, 0.12, 3
+# Intervals have slow waves that are not breaths: the nerves' own, and at 10 a minute the tape
+# flutter of old Holter records. Slower than this, only heights and levels count.
+SLOWEST_FROM_INTERVALS = 12.0
 FAINTEST_SWAY = 0.004  # of an interval or a height
 NO_SENSOR = BreathingFindings()
 
 Rows = deque[tuple[float, ...]]
+
+
+class Sway(NamedTuple):
+    source: str
+    of_intervals: bool
+    power: Floats  # at RATES, summing to 1
 
 
 class DerivedBreathing:
@@ -72,12 +82,10 @@ class DerivedBreathing:
         return self._latest
 
     def _estimate(self, now: int) -> BreathingFindings:
-        spectra: list[tuple[str, Floats]] = []
-        for source, rows in (("ecg", self._beats), ("pulse", self._pulses)):
-            spectra += [(source, spectrum) for spectrum in _spectra(rows, now, source)]
-        if not spectra:
+        sways = _sways(self._beats, now, "ecg") + _sways(self._pulses, now, "pulse")
+        if not sways:
             return BreathingFindings(absent("poor_signal"))
-        power = np.array([spectrum for _, spectrum in spectra])
+        power = np.array([sway.power for sway in sways])
         # Squaring lets a series with one clear peak outweigh those with none.
         latest = (power * power).sum(axis=0) * (RATES >= BELOW_BREATHING)
         latest /= latest.sum()
@@ -85,12 +93,16 @@ class DerivedBreathing:
         near = abs(RATES - RATES[self._lasting.argmax()]) <= PEAK_WIDTH
         rate = float(RATES[(latest * near).argmax()])
         shares = power @ near
+        if rate < SLOWEST_FROM_INTERVALS:
+            shares *= [not sway.of_intervals for sway in sways]
         agreed = (shares > TOGETHER).sum() >= 2 or shares.max() > ALONE
         lasts = self._lasting @ near > LASTING * max(FEWEST_SPECTRA, self._lasting.sum())
         if not (agreed and lasts and SLOWEST <= rate <= FASTEST):
             return BreathingFindings(absent("weak_signal"))
         best = int(shares.argmax())
-        return BreathingFindings(Reading(rate, derived_from=spectra[best][0]), float(shares[best]))
+        return BreathingFindings(
+            Reading(rate, derived_from=sways[best].source), float(shares[best])
+        )
 
 
 @cache
@@ -101,8 +113,8 @@ def _waves() -> NDArray[np.float32]:
     return (np.array((np.cos(phases), np.sin(phases))) * taper).astype(np.float32)
 
 
-def _spectra(rows: Rows, now: int, source: str) -> list[Floats]:
-    """For each series that sways enough, its power at RATES, summing to 1."""
+def _sways(rows: Rows, now: int, source: str) -> list[Sway]:
+    """The spectrum of each series that sways enough."""
     if len(rows) < WINDOW_S / 2 or now - rows[-1][0] > LONGEST_LAG_S:
         return []
     times, heights, others = np.array(rows).T
@@ -110,11 +122,13 @@ def _spectra(rows: Rows, now: int, source: str) -> list[Floats]:
     if times[-1] - times[0] < WINDOW_S - LONGEST_GAP_S or gaps.max() > LONGEST_GAP_S:
         return []
     height, interval = median(heights), median(gaps)
-    series = [(times, heights, height), (times, others, interval if source == "ecg" else height)]
-    if source == "pulse":
-        series.append((times[1:], gaps, interval))
-    spectra = []
-    for when, values, scale in series:
+    if source == "ecg":
+        series = [(times, heights, False), (times, others, True)]
+    else:
+        series = [(times, heights, False), (times, others, False), (times[1:], gaps, True)]
+    sways = []
+    for when, values, of_intervals in series:
+        scale = interval if of_intervals else height
         # Early beats and artefacts are left out.
         strays = abs(values - median(values))
         kept = strays <= 5 * median(strays)
@@ -126,5 +140,5 @@ def _spectra(rows: Rows, now: int, source: str) -> list[Floats]:
             cosine, sine = _waves() @ (sway / scale).astype(np.float32)
             power = (cosine * cosine + sine * sine) * np.sqrt(RATES)
             power[30 / interval < RATES] = 0  # beats cannot show more than half their own rate
-            spectra.append(power / power.sum())
-    return spectra
+            sways.append(Sway(source, of_intervals, power / power.sum()))
+    return sways

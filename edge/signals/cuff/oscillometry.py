@@ -25,6 +25,7 @@ ALIKE = 0.75  # correlation with the other pulses
 FEWEST_BEATS = 5  # from systolic to diastolic
 FASTEST_MMHG_PER_S = 8.0
 NARROWEST_MMHG, WIDEST_MMHG = 15.0, 130.0
+HIGHEST_MMHG = 300.0  # more is a sensor that counts the air's pressure too, or another unit
 # Movement: the worst pulse's distance from the envelope, as a share of its top, plus the worst
 # pulse's unlikeness to the others. A still arm gives 0.2 to 0.4.
 DISTURBANCE = 0.58
@@ -84,7 +85,7 @@ def measure(pressure: Floats) -> BloodPressure | str:
     outside = envelope[(grid > systolic) | (grid < diastolic)].max(initial=0)
     if disturbed or outside > SECOND_HUMP_SHARE * top:
         return "cuff_moved"
-    if not NARROWEST_MMHG <= systolic - diastolic <= WIDEST_MMHG:
+    if systolic > HIGHEST_MMHG or not NARROWEST_MMHG <= systolic - diastolic <= WIDEST_MMHG:
         return "implausible"
     return BloodPressure(systolic, diastolic, _middle_of_top(grid, envelope, systolic, diastolic))
 

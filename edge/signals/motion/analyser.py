@@ -25,6 +25,7 @@ STILL_G, MOVING_G = 0.05, 0.1  # breathing gives up to 0.02, slow walking 0.15
 # A still sensor feels 1 g. Anything else is a dead chip or a wrong range.
 GRAVITY_G = (0.6, 1.4)
 SCALE_S = 60
+MOST_SUSTAINED_G = 1.5  # running gives about 1. More means that gravity was filtered out
 POSTURE_HYSTERESIS_DEGREES = 3
 
 # Walking is a steady bounce along gravity, at 70 to 200 steps a minute.
@@ -44,6 +45,7 @@ class Motion:
         self._means: deque[Vector] = deque(maxlen=HISTORY_S)
         self._activities: deque[float] = deque(maxlen=HISTORY_S)
         self._gravities: deque[float] = deque(maxlen=SCALE_S)
+        self._wobbles: deque[float] = deque(maxlen=SCALE_S)
         self._walked_s = 0
         self._tilt: float | None = None
         self._last_fall = -math.inf
@@ -67,13 +69,14 @@ class Motion:
         size = math.hypot(*mean)
         if not size:
             return self._lost("flat")
-        if traces[0].unit != "g":
-            self._gravities.append(size)
-            scale = median(list(self._gravities))
-            samples, mean, size = samples / scale, mean / scale, size / scale
         # Tenths of a second hold a body's movement, and little of the chip's noise.
         wobble = (samples.reshape(3, 10, -1).sum(axis=2) / (RATE / 10) - mean[:, None]).ravel()
         activity = math.sqrt(wobble @ wobble / 10)
+        if traces[0].unit != "g":
+            if not (scale := self._one_g(size, activity)):
+                return self._lost("unknown_scale")
+            samples, mean = samples / scale, mean / scale
+            size, activity = size / scale, activity / scale
         if activity < STILL_G and not GRAVITY_G[0] < size < GRAVITY_G[1]:
             return self._lost("implausible")
 
@@ -84,6 +87,13 @@ class Motion:
         return MotionFindings(
             Reading(activity), self._posture(), activity > MOVING_G, self._fell(frame.time)
         )
+
+    def _one_g(self, size: float, activity: float) -> float | None:
+        """In an unknown unit, the usual size of a second's mean."""
+        self._gravities.append(size)
+        self._wobbles.append(activity)
+        gravity = median(list(self._gravities))
+        return gravity if median(list(self._wobbles)) < MOST_SUSTAINED_G * gravity else None
 
     def _lost(self, reason: str) -> MotionFindings:
         self._samples.clear()

@@ -9,7 +9,7 @@ from edge.readings import Reading, absent
 from edge.signals.findings import CuffFindings, MotionFindings, PulseFindings
 from edge.signals.frames import Frame, Trace
 from edge.signals.pulse.cuff_gate import CuffGate
-from edge.signals.pulse.oximetry import pulse_ratio, saturation
+from edge.signals.pulse.oximetry import AVERAGING_S, is_clipped, pulse_ratio, saturation
 from edge.signals.pulse.rhythm import KnownPulse, is_beating, pulse_rate
 from edge.signals.pulse.upstrokes import (
     AFTER,
@@ -31,6 +31,7 @@ SMOOTHING = 3.5  # samples: passes the fastest pulse, stops mains hum
 SOURCES: tuple[Channel, ...] = ("ir", "pleth", "red")
 STARTING_S = 6
 FAINTEST_LIGHT_PULSE = 0.0002  # a perfusion index of 0.02%
+STRONGEST_LIGHT_PULSE = 0.3  # no finger gives more: the light's steady part has been taken off
 HUM_SHARE = 0.22
 ABRUPT_SHARE = 0.35  # of a pulse's height, in one sample: no artery fills so fast
 NO_FINGER_COUNTS = 30_000
@@ -47,7 +48,7 @@ class Pulse:
         self._known = KnownPulse()
         self._source: Channel | None = None
         self._usable_s = 0
-        self._last_pulse = self._searched = -math.inf
+        self._last_pulse = self._searched = self._clipped = -math.inf
 
     def step(self, frame: Frame, motion: MotionFindings, cuff: CuffFindings) -> PulseFindings:
         source = next((name for name in SOURCES if name in frame.traces), None)
@@ -68,6 +69,10 @@ class Pulse:
         red = frame.traces.get("red") if source == "ir" else None
         if red:
             self._red.push(self._blood_volume(red))
+        # A driver names its own chip's faults, but a recording cannot.
+        lights = (trace, red) if source != "pleth" else ()
+        if any(light and not light.fault and is_clipped(light.samples) for light in lights):
+            self._clipped = frame.time
 
         since, self._searched = self._searched, frame.time - (self._wave.delay + AFTER + 1) / RATE
         pulses = None if reason else self._vetted(find_upstrokes(self._wave.values))
@@ -156,13 +161,12 @@ class Pulse:
         rate = pulse_rate(pulses, self._known.pace(now), moving)
         if good and rate:
             self._known.remember(pulses, rate, now)
-        reason = trouble(red) if red else "one_wavelength"
+        height = median(pulses.heights[pulses.clean])
+        unscaled = self._why_unscaled(height, now)
+        perfusion = absent(unscaled) if unscaled else Reading(100 * height)
+        reason = (trouble(red) or unscaled) if red else "one_wavelength"
         ratio = None if reason else pulse_ratio(pulses, self._red.values, self._wave.values, moving)
         spo2 = Reading(saturation(ratio, self._curve)) if ratio else absent(reason or doubt)
-        if self._source == "pleth":
-            perfusion = absent("unknown_scale")
-        else:
-            perfusion = Reading(100 * median(pulses.heights[pulses.clean]))
         return PulseFindings(
             pulse_rate=Reading(rate) if rate else absent(doubt),
             spo2=spo2,
@@ -171,6 +175,16 @@ class Pulse:
             quality=pulses.quality,
             good=good,
             heights=tuple(pulses.heights[new].tolist()),
-            levels=tuple(self._wave.values[pulses.at[new]].tolist()),
+            levels=tuple(self._levels(pulses.times[new]).tolist()),
             ratio=ratio,
         )
+
+    def _why_unscaled(self, height: float, now: int) -> str | None:
+        """Why the pulse's height is not its true share of the light."""
+        if self._source == "pleth" or height > STRONGEST_LIGHT_PULSE:
+            return "unknown_scale"
+        return "saturated" if now - self._clipped <= AVERAGING_S else None
+
+    def _levels(self, times: Floats) -> Floats:
+        """Between samples: on so steep a slope, the nearest one would add a sway of its own."""
+        return np.interp(times * RATE, np.arange(WINDOW_S * RATE), self._wave.values)

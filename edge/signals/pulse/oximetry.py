@@ -1,10 +1,13 @@
 """SpO2 from how much more the red light pulses than the infrared."""
 
+import math
+
 import numpy as np
 
 from edge.signals.pulse.upstrokes import AFTER, RATE, Upstrokes
 from edge.signals.settings import Spo2Curve
 from edge.signals.window import Floats, median
+from sensors.blocks import Samples
 
 AVERAGING_S = 8.0
 FEWEST_PULSES = 3
@@ -18,6 +21,19 @@ HEALTHY_RATIO = 0.6  # below this the sensor's noise shrinks no further
 SHAKEN_RATIO = 0.06  # how far movement may be pulling the ratio
 # No blood gives less: the red light is dead or is not passing through the finger.
 LOWEST_RATIO = 0.15
+CLIPPED_SAMPLES, FEWEST_COUNTS = 8, 1000
+RINGING = 0.0003  # how far resampling may overshoot a flat top
+
+
+def is_clipped(light: Samples) -> bool:
+    """Whether raw counts rest on a converter's ceiling, which shrinks that colour's pulse."""
+    top = float(light.max())
+    if not top > FEWEST_COUNTS:
+        return False
+    ceiling = 2 ** round(math.log2(top)) - 1
+    if abs(top / ceiling - 1) > RINGING:
+        return False
+    return bool(np.count_nonzero(abs(light - ceiling) < 0.5) >= CLIPPED_SAMPLES)
 
 
 def pulse_ratio(pulses: Upstrokes, red: Floats, infrared: Floats, moving: bool) -> float | None:

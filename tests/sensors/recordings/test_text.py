@@ -206,3 +206,18 @@ def test_any_text_is_read_or_refused(tmp_path_factory, text, repeats, rate, chan
         for blocks in blocks_of(path, channels, rate).values():
             assert np.all(np.diff(times(blocks)) > 0)
             assert not np.isinf(samples(blocks)).any()
+
+
+def test_light_that_swings_about_zero_is_a_pulse_wave(tmp_path):
+    path = write_rows(tmp_path / "x.csv", "red,ir", VALUES / 2, VALUES)
+    with open_recording(path, rate=100) as recording:
+        assert recording.channels == {"pleth": "ir"}
+        assert "SpO2 needs raw counts" in recording.notes[0]
+    np.testing.assert_allclose(samples(blocks_of(path, rate=100)["pleth"]), -VALUES, atol=1e-6)
+
+
+def test_green_light_is_a_pulse_wave_and_a_missing_axis_is_named(tmp_path):
+    path = write_rows(tmp_path / "x.csv", "PPG_green,ax,ay", VALUES, VALUES, VALUES)
+    with open_recording(path, rate=100) as recording:
+        assert recording.channels["pleth"] == "PPG_green"
+        assert recording.notes == ["Movement was not read: it needs az too."]

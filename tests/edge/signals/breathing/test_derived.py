@@ -75,3 +75,20 @@ def test_movement_and_absent_sensors_are_named():
     moving = from_qrs_heights(swayed(15, 50), MotionFindings(moving=True))
     assert moving[-1].breathing_rate.reason == "motion"
     assert derived([NO_ECG], [NO_PULSE])[0].breathing_rate.reason == "no_sensor"
+
+
+@pytest.mark.parametrize(("per_minute", "believed"), [(10, False), (16, True)])
+def test_intervals_alone_show_only_quicker_breathing(per_minute, believed):
+    """Old Holter tapes flutter ten times a minute."""
+    ecgs = [
+        EcgFindings(Reading(60), (Beat(now + 0.2, "N", interval, 1.0),))
+        for now, interval in enumerate(swayed(per_minute, 70))
+    ]
+    rates = values(derived(ecgs, [NO_PULSE] * 70), "breathing_rate")[40:]
+    assert rates == pytest.approx(per_minute if believed else np.nan, abs=0.5, nan_ok=not believed)
+
+
+@pytest.mark.parametrize("pulse_rate", [72, 84, 96])
+def test_a_pulse_with_no_sway_gives_no_rate_from_the_sampling(pulse_rate):
+    pulses = pulse_of({"pleth": pleth(beats_at(pulse_rate, 70), 70)})
+    assert np.isnan(values(derived([NO_ECG] * 70, pulses), "breathing_rate")).all()

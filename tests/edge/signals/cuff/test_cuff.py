@@ -54,6 +54,7 @@ def test_hum_changes_nothing():
         (deflation(bottom=90), "cuff_cut_short"),
         (deflation(bottom=150), "cuff_cut_short"),
         (deflation(top=110), "cuff_too_low"),
+        (deflation() + 760, "implausible"),
         (deflation(speed=11), "cuff_too_fast"),
         (deflation(speed=40), "cuff_too_fast"),
         (170 - 3 * clock(40) + 0.02 * noise(40), "no_pulse"),

@@ -41,6 +41,11 @@ def test_a_fall_in_an_unknown_unit():
     assert falls(motion_of(FALL * 2048, unit=""))
 
 
+def test_an_unknown_unit_with_gravity_filtered_out_gives_no_activity():
+    samples = np.column_stack([0.01 * noise(20, seed=axis) for axis in range(3)])
+    assert {second.activity.reason for second in motion_of(samples, unit="")} == {"unknown_scale"}
+
+
 def test_a_slow_lean_and_a_soft_landing_is_a_faint():
     slump = ((8, 1), (8.2, 0.55), (8.5, 0.55), (8.6, 1.9), (8.8, 1))
     assert falls(motion_of(body(((5, 0), (8, 50), (8.6, 85)), slump)))

@@ -43,6 +43,24 @@ def test_a_dead_red_light_leaves_the_rate_and_no_spo2():
     assert last.spo2.reason == "poor_signal"
 
 
+@pytest.mark.parametrize("colour", ["red", "ir"])
+@pytest.mark.parametrize("bits", [12, 16, 18])
+def test_a_clipped_colour_leaves_the_rate_and_no_spo2(colour, bits):
+    signals, ceiling = light(WAVE, 0.7), 2**bits - 1
+    signals[colour] *= ceiling / np.percentile(signals[colour], 40)
+    assert pulse_of(signals)[-1].spo2.value == pytest.approx(89.2, abs=0.3)
+    signals[colour] = signals[colour].clip(max=ceiling)
+    last = pulse_of(signals)[-1]
+    assert last.pulse_rate.value == pytest.approx(72, abs=1)
+    assert last.spo2.reason == last.perfusion_index.reason == "saturated"
+
+
+def test_light_without_its_steady_part_leaves_the_rate_and_no_spo2():
+    last = pulse_of({"red": 600 - 400 * WAVE, "ir": 1400 - 1000 * WAVE})[-1]
+    assert last.pulse_rate.value == pytest.approx(72, abs=1)
+    assert last.spo2.reason == last.perfusion_index.reason == "unknown_scale"
+
+
 @pytest.mark.parametrize("stride", [0.001, 0.003, 0.01, 0.05])
 @pytest.mark.parametrize("steps_hz", [1.8, 2.4])
 def test_walking_never_reads_as_a_desaturation(stride, steps_hz):
