@@ -208,8 +208,9 @@ def _filtered_light_as_pleth(
     low, high = sorted(end * light.scale + light.offset for end in (signal.low, signal.high))
     if not low < -0.05 * abs(high):
         return picks
-    others = {channel: pick for channel, pick in picks.items() if channel not in ("red", "ir")}
-    return {"pleth": Pick(light.index, "", -light.scale, 0.0)} | others
+    picks = {channel: pick for channel, pick in picks.items() if channel not in ("red", "ir")}
+    picks.setdefault("pleth", Pick(light.index, "", -light.scale, 0.0))
+    return picks
 
 
 def assumptions(signals: Sequence[Signal], picks: Mapping[Channel, Pick]) -> list[str]:

@@ -91,6 +91,17 @@ def open_edf(path: Path, requests: Mapping[str, Request], rate: float | None) ->
         raise SensorsError(f"it is not a readable EDF file: {error}") from error
 
 
+def _has_empty_range(signal: Any) -> bool:
+    return len({*signal.digital_range}) < 2 or len({*signal.physical_range}) < 2
+
+
+def _physical(signal: Any) -> NDArray[np.float64]:
+    """Less the lowest code, which marks lost samples. An unused signal may have no range."""
+    if _has_empty_range(signal):
+        return np.empty(0)
+    return signal.data[signal.digital != signal.digital_min]
+
+
 def _open(file: _File, requests: Mapping[str, Request], rate: float | None) -> Recording:
     # -1 stands in the header of a recording that was never closed.
     if file.records < file.promised or not file.records:
@@ -103,14 +114,14 @@ def _open(file: _File, requests: Mapping[str, Request], rate: float | None) -> R
     onsets, data = next(file.pieces())
     origin, sample = onsets[0], file.decode(data)
     signals = [
-        Signal(s.label, s.physical_dimension, s.sampling_frequency).starting_with(1.0 * s.digital)
+        Signal(s.label, s.physical_dimension, s.sampling_frequency).starting_with(_physical(s))
         for s in sample.signals
     ]
     picks = choose(signals, requests)
     for channel, pick in picks.items():
         signal = sample.signals[pick.index]
         check_rate(channel, signal.sampling_frequency)
-        if len({*signal.digital_range}) < 2 or len({*signal.physical_range}) < 2:
+        if _has_empty_range(signal):
             raise ValueError(f"{signal.label} has an empty range")
     words = sample.local_recording_identification.casefold()
     ours = "cardioedge" in words

@@ -81,15 +81,20 @@ def open_table(
         if not spool.filled[column] and (channel in requests or not spool.filled[:-1].any()):
             raise SensorsError(f"the column for {channel} holds no numbers")
     notes += unused_rate(rate, usual_rate)
+    strides = [
+        _stride(table.head[:, pick.index], usual_rate / MIN_RATES[channel])
+        for channel, pick in picks.items()
+    ]
 
     def chunks() -> Iterator[Tick]:
         for piece in pieces:
             for first in range(piece.first, piece.stop, CHUNK_SAMPLES):
                 rows = spool.read(first, min(piece.stop, first + CHUNK_SAMPLES))
                 start = piece.start + (first - piece.first) / piece.rate
+                columns = map(_filled, rows.T, strides)
                 blocks = tuple(
                     Block(channel, start, piece.rate, pick.convert(values), pick.unit)
-                    for (channel, pick), values in zip(picks.items(), rows.T, strict=False)
+                    for (channel, pick), values in zip(picks.items(), columns, strict=True)
                 )
                 yield Tick(blocks[0].end, blocks)
 
@@ -115,6 +120,24 @@ class _Spool:
     def read(self, first: int, stop: int) -> Rows:
         count, offset = (stop - first) * self._width, first * self._width * 8
         return np.fromfile(self._path, count=count, offset=offset).reshape(-1, self._width)
+
+
+def _stride(head: Rows, most: float) -> int:
+    """How many rows apart a column's values are. A slower sensor fills only every so many."""
+    steps = np.diff(np.flatnonzero(np.isfinite(head)))
+    stride = int(np.median(steps)) if len(steps) else 1
+    return stride if stride <= most else 1
+
+
+def _filled(values: Rows, stride: int) -> Rows:
+    """With straight lines across the rows between a slower sensor's values, but not its gaps."""
+    if stride == 1 or not len(known := np.flatnonzero(np.isfinite(values))):
+        return values
+    rows = np.arange(len(values))
+    spans = np.diff(known, prepend=-1, append=len(values))[known.searchsorted(rows)]
+    bridged = np.where(spans <= 1.5 * stride, np.interp(rows, known, values[known]), np.nan)
+    bridged[known] = values[known]
+    return bridged
 
 
 def _stamps(table: Table, column: int) -> NDArray[np.float64]:

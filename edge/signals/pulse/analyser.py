@@ -9,7 +9,13 @@ from edge.readings import Reading, absent
 from edge.signals.findings import CuffFindings, MotionFindings, PulseFindings
 from edge.signals.frames import Frame, Trace
 from edge.signals.pulse.cuff_gate import CuffGate
-from edge.signals.pulse.oximetry import AVERAGING_S, is_clipped, pulse_ratio, saturation
+from edge.signals.pulse.oximetry import (
+    AVERAGING_S,
+    hides_a_pulse,
+    is_clipped,
+    pulse_ratio,
+    saturation,
+)
 from edge.signals.pulse.rhythm import KnownPulse, is_beating, pulse_rate
 from edge.signals.pulse.upstrokes import (
     AFTER,
@@ -23,7 +29,7 @@ from edge.signals.pulse.upstrokes import (
     find_upstrokes,
 )
 from edge.signals.settings import MAXIM_CURVE, Spo2Curve
-from edge.signals.window import Floats, SmoothedWindow, median, trouble
+from edge.signals.window import Floats, SmoothedWindow, bridged, median, trouble
 from sensors.blocks import Channel
 
 WINDOW_S = 10
@@ -35,6 +41,7 @@ STRONGEST_LIGHT_PULSE = 0.3  # no finger gives more: the light's steady part has
 HUM_SHARE = 0.22
 ABRUPT_SHARE = 0.35  # of a pulse's height, in one sample: no artery fills so fast
 NO_FINGER_COUNTS = 30_000
+PINHOLE = 10  # lost samples in a row that can be bridged: resampling widens a single one to 8
 NO_SENSOR = PulseFindings()
 
 
@@ -102,7 +109,7 @@ class Pulse:
         """Pulses point up. Light is taken as its logarithm, which no LED setting changes."""
         if trace.fault:
             return np.full(RATE, np.nan)
-        samples = trace.samples.astype(np.float64)
+        samples = bridged(trace) if _has_only_pinholes(trace) else trace.samples.astype(np.float64)
         return samples if self._source == "pleth" else -np.log(np.maximum(samples, 1e-9))
 
     def _believable(self, pulses: Upstrokes, motion: MotionFindings) -> bool:
@@ -159,13 +166,15 @@ class Pulse:
 
         doubt = "motion" if moving else "poor_signal"
         rate = pulse_rate(pulses, self._known.pace(now), moving)
-        if good and rate:
-            self._known.remember(pulses, rate, now)
         height = median(pulses.heights[pulses.clean])
         unscaled = self._why_unscaled(height, now)
         perfusion = absent(unscaled) if unscaled else Reading(100 * height)
         reason = (trouble(red) or unscaled) if red else "one_wavelength"
         ratio = None if reason else pulse_ratio(pulses, self._red.values, self._wave.values, moving)
+        if ratio and hides_a_pulse(self._red.values, self._wave.values, ratio):
+            return self._nothing("motion", red)
+        if good and rate:
+            self._known.remember(pulses, rate, now)
         spo2 = Reading(saturation(ratio, self._curve)) if ratio else absent(reason or doubt)
         return PulseFindings(
             pulse_rate=Reading(rate) if rate else absent(doubt),
@@ -188,3 +197,9 @@ class Pulse:
     def _levels(self, times: Floats) -> Floats:
         """Between samples: on so steep a slope, the nearest one would add a sway of its own."""
         return np.interp(times * RATE, np.arange(WINDOW_S * RATE), self._wave.values)
+
+
+def _has_only_pinholes(trace: Trace) -> bool:
+    if trace.complete:
+        return False
+    return bool(np.convolve(np.isnan(trace.samples), np.ones(PINHOLE + 1)).max() <= PINHOLE)

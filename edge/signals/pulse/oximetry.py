@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from edge.signals.pulse.upstrokes import AFTER, RATE, Upstrokes
+from edge.signals.pulse.upstrokes import AFTER, RATE, SURE, Upstrokes, find_upstrokes
 from edge.signals.settings import Spo2Curve
 from edge.signals.window import Floats, median
 from sensors.blocks import Samples
@@ -19,6 +19,7 @@ SAME_SHAPE = 0.8
 SCATTER, SCATTER_MOVING = 0.2, 0.1
 HEALTHY_RATIO = 0.6  # below this the sensor's noise shrinks no further
 SHAKEN_RATIO = 0.06  # how far movement may be pulling the ratio
+HIDDEN_RATIO = 0.2  # and how far it must be, to count as movement unaided
 # No blood gives less: the red light is dead or is not passing through the finger.
 LOWEST_RATIO = 0.15
 CLIPPED_SAMPLES, FEWEST_COUNTS = 8, 1000
@@ -61,15 +62,33 @@ def pulse_ratio(pulses: Upstrokes, red: Floats, infrared: Floats, moving: bool) 
     return None if moving and _is_shaken(red, infrared, ratio) else ratio
 
 
+def hides_a_pulse(red: Floats, infrared: Floats, ratio: float) -> bool:
+    """Whether a low reading is surely a steady shaking, with no accelerometer to say so.
+
+    It is when the colours' difference holds a clear pulse, and that pulse's own R is healthy.
+    """
+    if ratio < HEALTHY_RATIO + HIDDEN_RATIO:
+        return False
+    red_size, infrared_size = _along_difference(red, infrared)
+    if not LOWEST_RATIO * infrared_size < red_size < HEALTHY_RATIO * infrared_size:
+        return False
+    pulses = find_upstrokes(infrared - red)
+    return pulses is not None and pulses.quality >= SURE
+
+
 def _is_shaken(red: Floats, infrared: Floats, ratio: float) -> bool:
     """Movement shakes both colours alike, which pulls R towards 1 and reads as a low SpO2.
 
     It cancels in their difference, so R measured along that shows how strong the pull is.
     """
+    red_size, infrared_size = _along_difference(red, infrared)
+    return bool(abs(red_size - ratio * infrared_size) >= SHAKEN_RATIO * abs(infrared_size))
+
+
+def _along_difference(red: Floats, infrared: Floats) -> Floats:
     both = np.array((red, infrared))
     rises = np.nan_to_num(both[:, RISE:] - both[:, :-RISE])
-    red_size, infrared_size = rises @ (rises[1] - rises[0])
-    return bool(abs(red_size - ratio * infrared_size) >= SHAKEN_RATIO * abs(infrared_size))
+    return rises @ (rises[1] - rises[0])
 
 
 def saturation(ratio: float, curve: Spo2Curve) -> float:

@@ -235,3 +235,9 @@ def test_public_recordings(data, pattern, channels, rate, expected, true_rate):
     found = times(blocks_of(path, channels, rate)[next(iter(expected))])
     assert (len(found) - 1) / found[-1] == pytest.approx(true_rate, rel=2e-3)
     assert np.diff(found).max() < 1.05 / true_rate
+
+
+def test_raw_light_in_an_edf_is_judged_by_its_physical_values(tmp_path):
+    lights = [edfio.EdfSignal(1e5 + 900 * VALUES, 100, label=name) for name in ("red", "ir")]
+    edfio.Edf(lights).write(tmp_path / "r.edf")
+    assert blocks_of(tmp_path / "r.edf").keys() == {"red", "ir"}

@@ -221,3 +221,11 @@ def test_green_light_is_a_pulse_wave_and_a_missing_axis_is_named(tmp_path):
     with open_recording(path, rate=100) as recording:
         assert recording.channels["pleth"] == "PPG_green"
         assert recording.notes == ["Movement was not read: it needs az too."]
+
+
+def test_a_slower_sensor_may_fill_only_some_rows(tmp_path):
+    rows = np.arange(600)
+    breath = [row if row % 10 == 0 and not 300 < row < 400 else "" for row in rows]
+    path = write_rows(tmp_path / "x.csv", "ecg,breath", VALUES, breath)
+    expected = np.where((rows > 300) & (rows < 400), np.nan, rows.clip(max=590))
+    np.testing.assert_allclose(samples(blocks_of(path, rate=250)["breath"]), expected)

@@ -69,6 +69,22 @@ def test_walking_never_reads_as_a_desaturation(stride, steps_hz):
     assert not (values(seconds, "spo2") < 94.5).any()
 
 
+@pytest.mark.parametrize("stride", [0.03, 0.1])
+def test_steady_shaking_gives_no_false_numbers_without_an_accelerometer(stride):
+    shaken = stride * np.sin(2 * np.pi * 1.9 * clock(30))
+    seconds = pulse_of(light(WAVE, 0.46, shaken=shaken))[10:]
+    assert not (values(seconds, "spo2") < 90).any()
+    assert not (values(seconds, "pulse_rate") > 80).any()
+
+
+@pytest.mark.parametrize("ratio", [0.76, 0.85, 0.95, 1.0, 1.1])
+def test_a_true_desaturation_in_noisy_light_is_not_taken_for_shaking(ratio):
+    signals = light(WAVE, ratio)
+    noisy = {name: signals[name] + 150 * noise(30, seed=len(name)) for name in signals}
+    spo2 = values(pulse_of(noisy), "spo2")[10:]
+    assert spo2 == pytest.approx(saturation(ratio, MAXIM_CURVE), abs=2)
+
+
 def test_a_true_desaturation_shows_while_walking():
     shaken = 0.001 * np.sin(2 * np.pi * 1.8 * clock(30))
     seconds = pulse_of(light(WAVE, 0.8, shaken=shaken), MotionFindings(moving=True))

@@ -87,6 +87,12 @@ def test_a_step_in_rate_shows_within_ten_seconds(new):
     assert rates[29:] == pytest.approx(new, rel=0.05)
 
 
+def test_single_lost_samples_cost_no_reading():
+    wave = pleth(beats_at(72, 30), 30)
+    wave[::61] = np.nan
+    assert values(pulse_of({"pleth": wave}), "pulse_rate")[5:] == pytest.approx(72, abs=1)
+
+
 def test_no_interval_spans_lost_samples():
     wave = pleth(beats_at(72, 30), 30)
     wave[1530:1730] = np.nan
