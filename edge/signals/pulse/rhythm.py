@@ -15,6 +15,7 @@ from edge.signals.window import Floats, median
 GOOD_S, GOOD_SHARE = 4.0, 0.7
 DOUBLE_INTERVAL = 1.6
 OFF_PACE = 0.2  # of an interval
+FEWEST_PAIRS, PAIRS_ALIKE = 3, 0.1
 
 REMEMBERED_S = 60
 FEWEST_TO_REMEMBER = 5
@@ -28,6 +29,9 @@ def pulse_rate(pulses: Upstrokes, known_pace: float | None, moving: bool) -> flo
     if len(intervals) < max(2, len(usable) / 3):
         return None
     pace = median(intervals)
+    if usable.all() and not moving and _alternates(intervals):
+        pairs = intervals[len(intervals) % 2 :]
+        return 60 * len(pairs) / sum(pairs)
     if moving or pulses.quality < SURE or pulses.sure.sum() < GOOD_SHARE * len(pulses.sure):
         # Artefact adds pulses and hides others, so only an even pace is believed through it.
         even = [each for each in intervals if abs(each / pace - 1) < OFF_PACE]
@@ -41,6 +45,15 @@ def pulse_rate(pulses: Upstrokes, known_pace: float | None, moving: bool) -> flo
         if len(single) >= 0.8 * len(intervals):
             intervals = single
     return 60 * len(intervals) / sum(intervals)
+
+
+def _alternates(intervals: list[float]) -> bool:
+    """Short and long by turns, as in bigeminy: uneven, but too orderly for artefact."""
+    if len(intervals) < 2 * FEWEST_PAIRS:
+        return False
+    short, long = sorted((intervals[::2], intervals[1::2]))
+    steady = all(max(run) < (1 + PAIRS_ALIKE) * min(run) for run in (short, long))
+    return steady and long[0] > (1 + OFF_PACE) * short[0]
 
 
 def is_beating(pulses: Upstrokes) -> bool:

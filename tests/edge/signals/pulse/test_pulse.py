@@ -55,6 +55,13 @@ def test_an_irregular_pulse_reads_its_mean_rate():
     assert np.nanmean(rates) == pytest.approx(60 / np.diff(beats[beats < 60]).mean(), abs=3)
 
 
+@pytest.mark.parametrize("early_height", [0.35, 0.5, 0.7])
+def test_bigeminy_counts_its_weak_early_pulses(early_height):
+    beats = beats_at(36, 40)
+    wave = pleth(beats, 40) + early_height * pleth(beats + 0.55, 40) + 0.01 * noise(40)
+    assert values(pulse_of({"pleth": wave}), "pulse_rate")[10:] == pytest.approx(72, abs=1)
+
+
 @pytest.mark.parametrize("name", NO_PULSE_IN)
 def test_no_rate_and_no_good_pulse_from(name):
     for second in pulse_of({"pleth": NO_PULSE_IN[name]}):
