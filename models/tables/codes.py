@@ -4,6 +4,7 @@ import hashlib
 from dataclasses import dataclass, field
 
 from models.errors import ModelsError
+from models.features import plain
 from models.tables.cells import is_number, to_number
 from models.tables.files import Table
 from models.tables.names import feature_named, find_column
@@ -14,14 +15,18 @@ class Codes:
     """For each recoded feature, their code: ours."""
 
     recoded: dict[str, dict[float, float]] = field(default_factory=dict)
-    label_inverted: bool = False
+    inverted_labels: tuple[str, ...] = ()  # columns in which 0 means disease
+
+    def inverts(self, heading: str) -> bool:
+        return plain(heading) in self.inverted_labels
 
 
 CODES = {
     "uci": Codes(),
     "zero-based": Codes({"chest_pain": {0: 1, 1: 2, 2: 3, 3: 4}}),
     "kaggle": Codes(
-        {"chest_pain": {0: 4, 1: 2, 2: 3, 3: 1}, "resting_ecg": {0: 2, 1: 0, 2: 1}}, True
+        {"chest_pain": {0: 4, 1: 2, 2: 3, 3: 1}, "resting_ecg": {0: 2, 1: 0, 2: 1}},
+        ("target", "output"),
     ),
 }
 # Of the distinct rows of Kaggle's heart.csv, which its 303- and 1,025-row versions share.

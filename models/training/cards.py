@@ -11,6 +11,7 @@ from models.training.declarations import Recipe
 
 PLAUSIBLE_PERCENTILES = (0.05, 0.95)
 HEART_LABELS = ("res", "num", "heartdisease", "cardio")
+AGE_MARGIN = 15  # years
 MAX_CODES = 4
 UNIT_FACTOR = 10
 
@@ -59,8 +60,11 @@ def _meaning(target: str) -> str:
 
 
 def _valid_ranges(data: Dataset, recipe: Recipe) -> dict[str, tuple[float, float]]:
-    """Outside the record we know no units or codes, but can tell when a row has other ones."""
+    """Rules out ages far from the training rows', and other units or codes than theirs."""
     ranges = {}
+    if "age" in data.uses and "age" not in data.columns:
+        youngest, oldest = np.nanpercentile(data.column("age"), (0, 100)).tolist()
+        ranges["age"] = max(youngest - AGE_MARGIN, 0), oldest + AGE_MARGIN
     for name, words in data.columns.items():
         if words or plain(name) in recipe.plausible:
             continue

@@ -106,7 +106,7 @@ def build_dataset(table: Table, recipe: Recipe, reading: Reading) -> Dataset:
     reader = InputReader(table, features, columns, reading.codes, set_aside)
     x, problems = reader.read(table, reading.skip_invalid)
     notes += reader.notes
-    if reader.codes.label_inverted and not reading.positive:
+    if reader.codes.inverts(table.header[label]) and not reading.positive:
         labels = 1 - labels
     marks = _texts(table, find_column(table, ["simulated"]))
     dataset = Dataset(

@@ -48,7 +48,7 @@ def read_outside(
     usable[list(problems)] = False
     if not usable.any():
         raise ModelsError(f"{table.source} has no labelled row that the model can score")
-    if reader.codes.label_inverted and not reading.positive:
+    if reader.codes.inverts(table.header[label]) and not reading.positive:
         y = 1 - y
     notes = reader.notes
     if absent:

@@ -108,6 +108,8 @@ def test_kaggles_codes_are_found_whichever_columns_are_used(data):
     whole = build_dataset(table, recipe, Reading())
     part = build_dataset(table, recipe, Reading(only=("age", "restecg")))
     assert (part.y == whole.y).all()
+    angina = build_dataset(table, recipe, Reading(target="exang"))
+    assert (angina.y == whole.column("exercise_angina")).all()
     assert (part.column("resting_ecg") == whole.column("resting_ecg")).all()
 
 

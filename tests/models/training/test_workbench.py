@@ -154,6 +154,8 @@ def test_a_new_run_leaves_no_model_of_the_last_and_says_which_hold_rows(run, tmp
     run(people(), families=("logistic", "knn"), trials=1)
     assert "holds rows" in Model(tmp_path / "out/families/knn.onnx").card.notes[-1]
     run(people(), families=("logistic",), trials=1)
+    child = Model(tmp_path / "out/model.onnx").assess(PERSON | {"age": 5})
+    assert child.reason == "the model covers age from 20 to 90"
     assert [path.name for path in tmp_path.glob("out/families/*")] == ["logistic.onnx"]
 
 
