@@ -62,6 +62,16 @@ def _anti_alias(rate: int, target: int) -> NDArray[np.float64]:
     return kernel / kernel.sum()
 
 
+def _bridged(times: NDArray[np.float64], values: Samples, longest_s: float) -> Samples:
+    """With losses too short to show in a frame filled in, since the filter would widen them."""
+    kept = np.isfinite(values)
+    if not kept.any():
+        return values
+    edges = np.concatenate(([-math.inf], times[kept], [math.inf]))
+    brief = np.diff(edges)[kept.cumsum()] < longest_s + 1e-6
+    return np.where(brief & ~kept, np.interp(times, times[kept], values[kept]), values)
+
+
 class _Stream:
     """One channel's recent samples, each with its own time."""
 
@@ -129,6 +139,8 @@ class _Stream:
         if self.rate > 1.2 * self.target:
             kernel = _anti_alias(round(self.rate), self.target)
             half = len(kernel) // 2
+            if math.isnan(values.sum()):
+                values = _bridged(times, values, 1 / self.target)
             padded = np.concatenate((values[:1].repeat(half), values, values[-1:].repeat(half)))
             values = np.convolve(padded, kernel, "valid").astype(np.float32)
         grid = (start + self.offsets).round(6)

@@ -85,3 +85,9 @@ def test_an_infinite_sample_is_a_lost_one(rate):
     assert (first.traces["ecg"].complete, second.traces["ecg"].complete) == (False, True)
     assert not np.isinf(first.traces["ecg"].samples).any()
     assert np.isinf(samples).any()
+
+
+def test_a_loss_shorter_than_a_frames_sample_is_no_gap():
+    breath = np.ones(375)
+    breath[60] = breath[300:320] = np.nan
+    assert [f.traces["breath"].complete for f in frames_of({"breath": breath}, 125)] == [1, 1, 0]
