@@ -7,7 +7,7 @@ import msgspec
 from edge.display.delay import Delay
 from edge.entries import Mode, Priority
 from edge.mqtt.messages import AlarmsMessage, Message, StatusMessage, Vital, VitalsMessage
-from edge.second import ActiveAlarm, News2
+from edge.second import ActiveAlarm
 
 # Devices speak each second. The ward is told each second too, so it knows within 4.5 s.
 SILENT_AFTER_S = 3.5
@@ -22,7 +22,6 @@ class Row(msgspec.Struct, frozen=True):
     last_seen_s: float | None  # None if not since this server started
     vitals: dict[str, Vital]  # empty while silent
     temperature_site: str | None
-    news2: News2 | None
     alarms: tuple[ActiveAlarm, ...]  # while silent, the last that were known
     sound: Priority | None
     silence: str | None
@@ -76,7 +75,6 @@ class Bed:
             last_seen_s=None if self.vitals_at is None else round(now - self.vitals_at),
             vitals={name: getattr(current, name) for name in WARD_VITALS} if current else {},
             temperature_site=current.bedside.temperature_site if current else None,
-            news2=current.bedside.news2 if current else None,
             alarms=alarms.active if alarms else (),
             sound=alarms.sound if alarms and not silent else None,
             silence=alarms.silence if alarms and not silent else None,

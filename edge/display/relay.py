@@ -147,7 +147,12 @@ class Relay:
         """Tells pages that this server lives, and how the ward is."""
         now = time.monotonic()
         rows = [bed.row(now) for bed in self._beds.values() if not bed.finished]
-        state = {"broker_error": self._connection.error, "devices": len(rows)}
+        state = {
+            "server": self.client,
+            "broker_error": self._connection.error,
+            "devices": len(rows),
+            "live": [row.device for row in rows if row.mode == "live"],
+        }
         for viewer in viewers:
             shown = rows
             if viewer.device:

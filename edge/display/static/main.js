@@ -32,7 +32,7 @@ function route() {
   const device = setup.device ?? named ?? (area ? null : onlyDevice);
   if (!screen || screen.device !== device) {
     screen?.close();
-    screen = device ? new BedScreen(device, shell, heard) : new WardScreen(heard, foundOnly);
+    screen = device ? new BedScreen(device, shell, heard) : new WardScreen(shell, heard, foundOnly);
     shell.mount(screen);
   }
   screen.open(rest[0]);

@@ -2,6 +2,7 @@
 
 import { Banner } from "./alarms/banner.js";
 import { PauseControl } from "./alarms/pause.js";
+import { gravest } from "./alarms/priority.js";
 import { Speaker } from "./alarms/tones.js";
 import { html, replace, setData, setText } from "./lib/dom.js";
 import { clockTime } from "./lib/format.js";
@@ -9,6 +10,7 @@ import { icon } from "./lib/icons.js";
 import { prefer, preferences } from "./lib/preferences.js";
 
 const TOAST_MS = 8000;
+const SOUND_TEST_MS = 3000;
 const AWAKE_AFTER_TOUCH_MS = 15000;
 
 export class Shell {
@@ -20,6 +22,7 @@ export class Shell {
   #night = html("button.tab", { onclick: () => this.#toggleNight() },
     icon("night"), html("span", "Night"));
   #touched = -Infinity;
+  #testedAt = -Infinity;
   #toastTimer;
 
   constructor(refresh) {
@@ -45,7 +48,8 @@ export class Shell {
 
   /** `state` is a screen's {title, alarms, quiet, href, wake} and what PauseControl takes. */
   show(state) {
-    const sound = this.pause.show(state);
+    const testing = performance.now() - this.#testedAt < SOUND_TEST_MS;
+    const sound = gravest([this.pause.show(state), testing && "medium"]);
     this.speaker.sound(sound);
     this.#blocked.hidden = !this.speaker.blocked;
     this.#banner.show(state);
@@ -57,6 +61,12 @@ export class Shell {
     this.#night.ariaPressed = String(preferences.night);
     const title = `${state.alarms[0]?.label ?? state.title} · cardioedge`;
     if (document.title !== title) document.title = title;
+  }
+
+  /** Sounds this screen alone, for one that has no monitor to ask. */
+  testSound() {
+    this.#testedAt = performance.now();
+    this.refresh();
   }
 
   /** Shows why something was refused. */

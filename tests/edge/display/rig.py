@@ -76,9 +76,9 @@ class Rig(ExitStack):
         assert connection.wait(60), connection.error
         return connection
 
-    def crowd(self, names):
+    def crowd(self, names, mode="simulated"):
         """Many devices for the cost of one. Change its `seconds` to change what they say."""
-        crowd = Crowd(self.connection(), dict.fromkeys(names, last_second()))
+        crowd = Crowd(self.connection(), dict.fromkeys(names, last_second()), mode)
         crowd.start()
         self.callback(crowd.stop)
         return crowd
@@ -109,8 +109,9 @@ def status(**fields):
 class Crowd(threading.Thread):
     """Publishes each device's Second once a second, and its status every fifth."""
 
-    def __init__(self, connection, seconds):
+    def __init__(self, connection, seconds, mode):
         super().__init__()
+        self.mode = mode
         self.connection, self.seconds, self.status = connection, seconds, status()
         self._stopping = threading.Event()
 
@@ -118,9 +119,9 @@ class Crowd(threading.Thread):
         tick, start = 0, time.monotonic()
         while not self._stopping.wait(start + tick - time.monotonic()):
             for device, second in list(self.seconds.items()):
-                vitals = replace(payloads.vitals_message(second, "simulated", "boot"), tick=tick)
+                vitals = replace(payloads.vitals_message(second, self.mode, "boot"), tick=tick)
                 self.send(device, topics.VITALS, vitals)
-                alarms = payloads.alarms_message(second.alarms, "simulated", "boot", tick)
+                alarms = payloads.alarms_message(second.alarms, self.mode, "boot", tick)
                 self.send(device, topics.ALARMS, alarms)
                 if tick % 5 == 0:
                     self.send(device, topics.STATUS, self.status)

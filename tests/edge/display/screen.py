@@ -12,11 +12,16 @@ DASHES = "– –"
 A_NUMBER = re.compile(r"^\d")
 expect.set_options(timeout=PATIENCE_MS)
 
-# Keeps the sounds that the page has started and not stopped.
+# Keeps the sounds that the page has started, and those of them that it has not stopped.
 EAR = """
+window.started = [];
 window.playing = new Set();
 const { start, stop } = AudioScheduledSourceNode.prototype;
-AudioBufferSourceNode.prototype.start = function () { playing.add(this); start.call(this); };
+AudioBufferSourceNode.prototype.start = function () {
+  started.push(this.buffer.duration);
+  playing.add(this);
+  start.call(this);
+};
 AudioBufferSourceNode.prototype.stop = function () { playing.delete(this); stop.call(this); };
 """
 # A burst has 10, 3 or 2 pulses.

@@ -12,7 +12,7 @@ DIM = re.compile("dim")
 
 def test_asystole_sounds_outlasts_a_reload_pauses_everywhere_and_keeps_a_strip(rig, open_screen):
     url = rig.display().url
-    rig.daemon({"at": 12, "rhythm": "asystole"}, options=("--speed", 2))
+    rig.daemon({"at": 12, "rhythm": "asystole"})  # in real time, so the pause outlasts a slow run
     screen = open_screen(url)
     screen.expect_alarm("Asystole", "high")
     expect(screen.banner).to_contain_text("start CPR")
@@ -30,7 +30,7 @@ def test_asystole_sounds_outlasts_a_reload_pauses_everywhere_and_keeps_a_strip(r
     other.expect_sound("high")
     screen.pause.click()
     for each in (screen, other):
-        expect(each.pause).to_contain_text(re.compile(r"Paused 1:\d\d"))
+        expect(each.pause).to_contain_text(re.compile(r"Paused [01]:\d\d"))
         each.expect_sound(None)
         expect(each.banner).to_contain_text("Asystole")
     other.page.reload()

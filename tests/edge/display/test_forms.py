@@ -37,7 +37,17 @@ def test_the_assessment_follows_the_patient_form_and_ends_with_the_stay(bedside)
     screen.expect_text("Incomplete")
 
     screen.menu("Patient")
-    screen.fill(age="600", sex="Male", cholesterol="5,2")
+    screen.fill(cholesterol="5,2")
+    screen.press("Save")
+    screen.expect_text("Saved.")
+    screen.tab("Assessment")
+    expect(row(screen, "cholesterol").locator("td")).to_have_text(
+        [re.compile("Entered"), "5.2 mmol/L", ""]  # no effect while there is no estimate
+    )
+
+    screen.menu("Patient")
+    expect(screen["[name=cholesterol]"]).to_have_value("5.2")
+    screen.fill(age="600", sex="Male")
     screen.fill(question1="Yes", question2="Yes", question3="Yes")
     screen.press("Save")
     expect(screen[".outcome[data-tone=bad]"]).to_contain_text("600")
@@ -77,7 +87,10 @@ def test_readings_and_limits_in_either_unit_system(bedside):
     screen = bedside()
     screen.menu("Enter readings")
     screen.press("°F, mg/dL")
-    screen.fill(resting_bp="128", diastolic_bp="130", temperature="101.3", glucose="108")
+    screen.fill(diastolic_bp="130")
+    screen.press("Record as of now")
+    screen.expect_text("Give the systolic pressure too.")
+    screen.fill(resting_bp="128", temperature="101.3", glucose="108")
     screen.fill(consciousness="Alert", on_oxygen="No")
     screen.press("Record as of now")
     screen.expect_text("Diastolic pressure must be below")
@@ -108,6 +121,22 @@ def test_readings_and_limits_in_either_unit_system(bedside):
     screen.menu("Handover")
     screen.expect_text("Limit set. SpO2, low: 88 %")
     screen.expect_text("Blood pressure 128/82 mmHg")
+
+
+def test_an_open_form_follows_another_screen_but_keeps_what_is_being_typed(bedside, open_screen):
+    screen = bedside()
+    screen.menu("Alarm limits")
+    screen.fill(heart_rate_high="110")
+    other = open_screen(screen.page.url)
+    other.fill(spo2_low="83", heart_rate_high="130")
+    other.press("Save")
+    expect(screen["[name=spo2_low]"]).to_have_value("83")
+    expect(screen["[name=heart_rate_high]"]).to_have_value("110")
+
+    screen.press("Fill in the defaults")
+    screen.press("Save")
+    expect(other["[name=spo2_low]"]).to_have_value("90")
+    expect(other["[name=heart_rate_high]"]).to_have_value("120")
 
 
 def test_a_guided_cuff_reading_reaches_the_monitor_and_the_trends(bedside):

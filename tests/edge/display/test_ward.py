@@ -8,6 +8,7 @@ from edge.mqtt import topics
 from edge.mqtt.messages import SensorStatus
 from tests.edge.display.rig import last_second, status
 from tests.edge.display.screen import DASHES
+from tests.mosquitto import free_port
 
 DESKTOP = {"width": 1280, "height": 720}
 MARKUP = "<img src=x><b>bold</b>"
@@ -37,6 +38,7 @@ def test_the_ward_shows_the_gravest_first_and_a_silent_one_is_an_alarm(rig, open
 
     health = ["97%", "1,234", "21.0 GB free", "Synced", "cardioedge 0.1.0", "None"]
     ward.tab("Devices")
+    expect(ward["tbody tr"].filter(has_text="home7").locator("td").last).to_have_text("–")
     ward.page.get_by_role("searchbox").fill("home29")
     expect(ward["tbody td"]).to_have_text(["home29", "Admit…", "now", *health])
     crowd.connection.publish(topics.topic("home7", topics.STATUS), b"", retain=True)
@@ -61,6 +63,48 @@ def test_a_bed_sounds_for_its_neighbours_and_the_ward_blanks_with_its_server(rig
     display.kill()
     screen.expect_alarm("No link to the display server", "high")
     expect(screen[".bed-card .number"]).to_have_text([DASHES] * 8)
+    growing = re.compile(r"seen (\d\d s|\d+ min) ago")
+    expect(screen[".bed-card .state"].last).to_contain_text(growing)
+
+
+def test_a_device_that_is_not_back_after_a_power_cut_is_still_an_alarm(rig, open_screen):
+    port = ("--port", free_port())
+    display = rig.display(*port)
+    crowd = rig.crowd(["a", "b", "retired"], mode="live")
+    ward = open_screen(f"{display.url}#/ward")
+    names = ward[".bed-card strong"]
+    expect(names).to_have_text(["a", "b", "retired"])
+    del crowd.seconds["retired"]
+    ward.expect_alarm("retired: Monitor silent", "medium")
+    crowd.connection.publish(topics.topic("retired", topics.STATUS), b"", retain=True)
+    expect(names).to_have_text(["a", "b"])
+
+    del crowd.seconds["b"]
+    ward.expect_alarm("b: Monitor silent", "medium")
+    display.kill()
+    display.wait()
+    rig.display(*port)  # nothing is retained, as after a broker's restart
+    ward.page.goto(f"{display.url}#/bed/a")
+    ward.page.reload()
+    ward.wait_for_vitals()
+    ward.expect_alarm("b: Monitor silent", "medium")
+    ward.page.get_by_role("link", name="Ward").click()
+    expect(names).to_have_text(["b", "a"])
+    ward.press("Acknowledge 1 silent")
+    expect(names).to_have_text(["a"])
+    ward.expect_sound(None)
+
+
+def test_the_ward_and_a_read_only_screen_can_test_their_own_sound(rig, open_screen):
+    url = rig.display("--read-only").url
+    rig.crowd(["a"])
+    for view in ("ward", "bed/a/screen"):
+        screen = open_screen(f"{url}#/{view}")
+        expect(screen.banner).to_have_text("No alarms")
+        screen.page.evaluate("started.length = 0")
+        screen.press("Test the sound")
+        screen.wait_for("started.length > 0")
+        screen.expect_sound(None)
 
 
 def test_what_a_device_says_stays_text_and_bad_payloads_stop_nothing(rig, open_screen):

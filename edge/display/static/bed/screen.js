@@ -8,6 +8,7 @@ import { setup } from "../lib/server.js";
 import { markCurrent, tab } from "../shell.js";
 import { VIEWS } from "../views/index.js";
 import { wardAlarms } from "../ward/alarms.js";
+import { missingRows } from "../ward/roster.js";
 import { Bed } from "./bed.js";
 import { monitorView, summaryStrip } from "./monitor.js";
 import { modeBadge, notices } from "./notices.js";
@@ -42,7 +43,9 @@ export class BedScreen {
 
   #hear(topic, data, now) {
     if (topic === "beat") {
-      this.#ward = data;
+      const missing = missingRows(data);
+      const others = missing.filter((row) => row.device !== this.device);
+      this.#ward = { rows: [...data.rows, ...others], devices: data.devices + missing.length };
       return;
     }
     const { bed } = this;
@@ -59,7 +62,8 @@ export class BedScreen {
   open(name) {
     const kind = Object.hasOwn(VIEWS, name) ? VIEWS[name] : null;
     this.#name = kind ? name : "monitor";
-    this.#view = kind?.create(this.bed, { home: this.home, reopen: () => this.open(name) });
+    const { home, shell } = this;
+    this.#view = kind?.create(this.bed, { home, shell, reopen: () => this.open(name) });
     const isTab = this.tabNames.includes(this.#name);
     const back = html("a.back", { href: `${this.home}/menu` }, icon("back"), "Menu");
     replace(this.#page, kind && !isTab && html("div.heading", back, html("h1", kind.title)),

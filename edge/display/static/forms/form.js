@@ -55,35 +55,48 @@ export function numberBox(name, unit, attributes = {}) {
 }
 
 /** One of the monitor's named values. `read()` gives what to send: null when empty. */
-export function valueField(name, current) {
+export function valueField(name) {
   const { label, categories, low, high } = setup.values[name];
   if (Object.keys(categories).length) {
     const input = html("select", { name }, html("option", { value: "" }, "Not known"),
       Object.entries(categories).map(([value, words]) => html("option", { value }, sentence(words[0]))));
-    input.value = current ?? "";
-    return { name, input, element: labelled(label, input), read: () => input.value || null };
+    const read = () => input.value || null;
+    return { name, input, element: labelled(label, input), read, written: String };
   }
   const unit = unitOf(name);
-  const { input, text, element } = numberBox(name, unit.name, {
-    value: current === undefined ? "" : unit.text(current),
-    placeholder: `${unit.text(low)} to ${unit.text(high)}`,
-  });
+  const { input, text, element } = numberBox(name, unit.name,
+    { placeholder: `${unit.text(low)} to ${unit.text(high)}` });
   // The monitor converts the unit.
   const read = () => (text() ? `${text()} ${unit.name}` : null);
-  return { name, input, element: labelled(label, element), read };
+  return { name, input, element: labelled(label, element), read, written: unit.text };
 }
 
-/** Sends only what was changed, so that an old value is not stamped as new. */
+/** Ties fields to the monitor's values, which another screen may change at any time. */
 export function changeTracker(fields) {
-  let saved = fields.map((field) => field.read());
-  return async (send) => {
-    const now = fields.map((field) => field.read());
-    const changes = fields.flatMap(({ name }, i) => (now[i] === saved[i] ? [] : [[name, now[i]]]));
-    if (!changes.length) return "Nothing was changed.";
-    await send(Object.fromEntries(changes));
-    saved = now;
+  const states = fields.map((field) => ({ field, heard: "", saved: "" }));
+  const edited = ({ field, saved }) => field.input.value !== saved;
+
+  /** Shows each new value, unless someone is typing over it. */
+  function follow(values) {
+    for (const state of states) {
+      const { name, input, written } = state.field;
+      const text = name in values ? written(values[name]) : "";
+      if (text === state.heard) continue;
+      if (!edited(state)) input.value = text;
+      state.heard = state.saved = text;
+    }
+  }
+
+  /** Sends only what was changed, so that an old value is not stamped as new. */
+  async function save(send) {
+    const changed = states.filter(edited);
+    if (!changed.length) return "Nothing was changed.";
+    const typed = changed.map(({ field }) => field.input.value);
+    await send(Object.fromEntries(changed.map(({ field }) => [field.name, field.read()])));
+    changed.forEach((state, index) => (state.saved = typed[index]));
     return "Saved.";
-  };
+  }
+  return { follow, save };
 }
 
 export function unitSwitch(reopen) {
@@ -93,14 +106,13 @@ export function unitSwitch(reopen) {
   });
 }
 
-/** A view that can be built only from the monitor's current state. */
-export function whenConnected(bed, build) {
+/** Shows `content` once the monitor is heard, and gives `follow` its state from then on. */
+export function whenConnected(bed, content, follow) {
   const element = html("div", html("p.empty", "Waiting for the monitor…"));
-  let built = false;
   function update() {
-    if (built || !bed.vitals) return;
-    element.replaceChildren(build(bed.vitals.bedside));
-    built = true;
+    if (!bed.vitals) return;
+    follow(bed.vitals.bedside);
+    if (element.firstChild !== content) element.replaceChildren(content);
   }
   return { element, update };
 }

@@ -6,10 +6,9 @@ import { setup } from "../lib/server.js";
 import { limitOf } from "../lib/units.js";
 import { changeTracker, form, labelled, numberBox, unitSwitch, whenConnected } from "./form.js";
 
-function limitField({ name, vital, side, low, high, default: usual }, current) {
+function limitField({ name, vital, side, low, high, default: usual }) {
   const { label, unit } = limitOf(name);
-  const { input, text, element } =
-    numberBox(name, unit.name, { value: unit.text(current), placeholder: unit.text(usual) });
+  const { input, text, element } = numberBox(name, unit.name, { placeholder: unit.text(usual) });
   const range = `${unit.text(low)} to ${unit.text(high)}`;
   // JSON would turn what is not a number into null, which restores the default.
   function read() {
@@ -19,22 +18,22 @@ function limitField({ name, vital, side, low, high, default: usual }, current) {
     throw new Error(`“${label}” must be a number from ${range} ${unit.name}.`);
   }
   const reset = () => (input.value = unit.text(usual));
-  return { name, vital, read, reset, element: labelled(sentence(side), element, range) };
+  return { name, vital, input, read, reset, written: unit.text,
+    element: labelled(sentence(side), element, range) };
 }
 
 export function limitsForm(bed, { reopen }) {
-  return whenConnected(bed, ({ limits }) => {
-    const fields = setup.limits.map((limit) => limitField(limit, limits[limit.name]));
-    const vitalOf = (field) => field.vital ?? "breathing_rate";
-    const cards = [...new Set(fields.map(vitalOf))].map((vital) => card(setup.vitals[vital].label,
-      html("div.fields.narrow", fields.filter((f) => vitalOf(f) === vital).map((f) => f.element))));
-    const save = changeTracker(fields);
-    function fillDefaults() {
-      for (const field of fields) field.reset();
-      return "The defaults are filled in. Save to use them.";
-    }
-    return html("div", unitSwitch(reopen), form(html("div.columns", cards), "Save",
-      () => save((changed) => bed.command("limits", { limits: changed })),
-      [["Fill in the defaults", fillDefaults]]));
-  });
+  const fields = setup.limits.map(limitField);
+  const vitalOf = (field) => field.vital ?? "breathing_rate";
+  const cards = [...new Set(fields.map(vitalOf))].map((vital) => card(setup.vitals[vital].label,
+    html("div.fields.narrow", fields.filter((f) => vitalOf(f) === vital).map((f) => f.element))));
+  const { follow, save } = changeTracker(fields);
+  function fillDefaults() {
+    for (const field of fields) field.reset();
+    return "The defaults are filled in. Save to use them.";
+  }
+  const content = html("div", unitSwitch(reopen), form(html("div.columns", cards), "Save",
+    () => save((changed) => bed.command("limits", { limits: changed })),
+    [["Fill in the defaults", fillDefaults]]));
+  return whenConnected(bed, content, ({ limits }) => follow(limits));
 }

@@ -32,22 +32,21 @@ function chestPainQuestions(kind) {
 }
 
 export function patientForm(bed, { reopen }) {
-  return whenConnected(bed, ({ values }) => {
-    const fields = [];
-    function field(name) {
-      fields.push(valueField(name, values[name]));
-      return fields.at(-1);
-    }
-    const [person, blood, clinic] = Object.entries(GROUPS).map(([title, names]) =>
-      card(title, html("div.fields", names.map((name) => field(name).element))));
-    const pain = field("chest_pain");
-    const painCard = card("Chest pain in recent months",
-      html("div.fields", pain.element),
-      html("p.hint", "If there has been any, answer all three. For pain now, call for help."),
-      chestPainQuestions(pain.input));
-    const save = changeTracker(fields);
-    const cards = [html("div.columns", person, blood), painCard, clinic];
-    return html("div", unitSwitch(reopen), form(cards, "Save",
-      () => save((changed) => bed.command("enter", { values: changed }))));
-  });
+  const fields = [];
+  function field(name) {
+    fields.push(valueField(name));
+    return fields.at(-1);
+  }
+  const [person, blood, clinic] = Object.entries(GROUPS).map(([title, names]) =>
+    card(title, html("div.fields", names.map((name) => field(name).element))));
+  const pain = field("chest_pain");
+  const painCard = card("Chest pain in recent months",
+    html("div.fields", pain.element),
+    html("p.hint", "If there has been any, answer all three. For pain now, call for help."),
+    chestPainQuestions(pain.input));
+  const { follow, save } = changeTracker(fields);
+  const cards = [html("div.columns", person, blood), painCard, clinic];
+  const content = html("div", unitSwitch(reopen), form(cards, "Save",
+    () => save((changed) => bed.command("enter", { values: changed }))));
+  return whenConnected(bed, content, ({ values }) => follow(values));
 }

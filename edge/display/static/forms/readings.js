@@ -11,13 +11,15 @@ const GROUPS = {
 };
 
 export function readingsForm(bed, { reopen }) {
-  const groups = Object.entries(GROUPS).map(([title, names]) => [title, names.map((n) => valueField(n))]);
+  const groups = Object.entries(GROUPS).map(([title, names]) => [title, names.map(valueField)]);
   const fields = groups.flatMap(([, each]) => each);
 
   async function record() {
     const filled = fields.filter((field) => field.read() !== null);
     if (!filled.length) throw new Error("Fill in at least one reading.");
     const values = Object.fromEntries(filled.map((field) => [field.name, field.read()]));
+    // Alone, it would be shown beside the systolic of an older reading.
+    if (values.diastolic_bp && !values.resting_bp) throw new Error("Give the systolic pressure too.");
     await bed.command("enter", { values });
     const said = filled.map(({ name, input }) =>
       `${labelOf(name)}: ${input.options ? spoken(name, input.value) : values[name]}`);

@@ -1,7 +1,7 @@
 // Choices that belong to this screen, not to the patient.
 
 const KEY = "cardioedge";
-const DEFAULTS = { units: "metric", sweepMmPerS: 25, ecgLowHz: 0.5, night: false };
+const DEFAULTS = { units: "metric", sweepMmPerS: 25, ecgLowHz: 0.5, night: false, roster: [] };
 
 export const preferences = { ...DEFAULTS, ...stored() };
 

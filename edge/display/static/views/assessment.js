@@ -18,21 +18,22 @@ const SOURCES = {
   thermometer: "Thermometer",
 };
 
-function effectText({ value, used, effect }) {
-  if (!used) return html("small", "Not used by this model");
-  if (value === null) return "";
+function effectText({ value, used, effect }, { model, probability }) {
+  if (!used && model) return html("small", "Not used by this model");
+  if (value === null || probability === null) return "";
   if (effect === null) return html("small", "Required");
   const points = Math.round(100 * effect);
   if (!points) return "Under 1 point";
   return `${points > 0 ? "▲ +" : "▼ −"}${Math.abs(points)} point${Math.abs(points) > 1 ? "s" : ""}`;
 }
 
-function inputRow([name, input]) {
+function inputRow([name, input], prediction) {
   const { value, source, age_s: age, reason } = input;
   const known = value !== null;
   const origin = known ? [SOURCES[source], age === null ? "age unknown" : ago(age)].join(", ")
     : reasonText(reason);
-  return [[labelOf(name), html("small.origin", origin)], known ? spoken(name, value) : DASHES, effectText(input)];
+  return [[labelOf(name), html("small.origin", origin)], known ? spoken(name, value) : DASHES,
+    effectText(input, prediction)];
 }
 
 function estimate({ probability, range, needs, reason, meaning, population }, home) {
@@ -61,7 +62,8 @@ export function assessmentView(bed, { home }) {
   const showModel = redrawing(model, (prediction, why) =>
     (prediction ? estimate(prediction, home) : [html("p.score", DASHES), html("p", why)]));
   const showInputs = redrawing(inputs, (prediction) => prediction && card(null,
-    table(["Input, source and age", "Value", "Effect"], Object.entries(prediction.inputs).map(inputRow))));
+    table(["Input, source and age", "Value", "Effect"],
+      Object.entries(prediction.inputs).map((input) => inputRow(input, prediction)))));
   const showScore = redrawing(score, (news2) => news2Card(news2, home));
   const outcome = outcomeLine();
 

@@ -1,4 +1,4 @@
-// Every view of a bed but the main one. create(bed, {home, reopen}) gives {element, update?}.
+// Every view of a bed but the main one. create(bed, {home, shell, reopen}) gives {element, update?}.
 
 import { admissionForm } from "../forms/admission.js";
 import { cuffView } from "../forms/cuff.js";

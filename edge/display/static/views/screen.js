@@ -20,19 +20,21 @@ async function logOut() {
   location.replace("/login");
 }
 
-export function screenView(bed, { reopen }) {
+export function screenView(bed, { shell, reopen }) {
   const outcome = outcomeLine();
   async function testSound() {
     await bed.command("sound_test");
-    return "The buzzer and every screen should sound now.";
+    return "The buzzer and this bed's screens should sound now.";
   }
+  const test = setup.read_only ? html("button", { onclick: () => shell.testSound() }, "Test the sound")
+    : outcome.button("Test the sound", testSound);
   const fullScreen = () => document.documentElement.requestFullscreen();
   return {
     element: card(null,
       row("Units", unitSwitch(reopen)),
       preference("Sweep", "sweepMmPerS", SWEEPS),
       preference("ECG filter", "ecgLowHz", FILTERS),
-      html("div.actions", outcome.button("Test the sound", testSound),
+      html("div.actions", test,
         document.fullscreenEnabled && html("button", { onclick: fullScreen }, "Full screen"),
         setup.login && html("button", { onclick: () => outcome.attempt(logOut) }, "Log out"),
         outcome.element)),

@@ -63,6 +63,8 @@ export function deviceLine(device) {
   ].map((cell) => html("td", cell)));
   return {
     element,
-    update: (row) => show(row.person, row.silent, lastSeen(row), row.status, row.clock_offset_s),
+    // A silent device's last status would go on saying that it has no fault.
+    update: (row) =>
+      show(row.person, row.silent, lastSeen(row), row.silent ? null : row.status, row.clock_offset_s),
   };
 }

@@ -7,11 +7,19 @@ import { markCurrent, tab } from "../shell.js";
 import { acknowledged, alarmsOf, wardAlarms } from "./alarms.js";
 import { bedCard } from "./card.js";
 import { deviceLine, HEADINGS } from "./health.js";
+import { forget, missingRows } from "./roster.js";
 
 const byName = new Intl.Collator(undefined, { numeric: true }).compare;
 
+/** A row as it stands after this many seconds with no news of it. */
+function unheard(row, seconds) {
+  const age = row.last_seen_s === null ? null : Math.round(row.last_seen_s + seconds);
+  return { ...row, silent: true, vitals: {}, sound: null, last_seen_s: age };
+}
+
 export class WardScreen {
   device = null;
+  #beat = { rows: [], at: 0 };
   #rows = [];
   #drawn = null;
   #items = new Map();
@@ -26,12 +34,15 @@ export class WardScreen {
   identity = html("div.identity", html("div.names", html("strong", "Ward"), this.#count));
   tabs = [tab("ward", "Beds", "#/ward"), tab("device", "Devices", "#/ward/devices")];
   element = html("main.ward", html("div.page",
-    html("div.toolbar", this.#search, this.#acknowledge), this.#empty, this.#content));
+    html("div.toolbar", this.#search, this.#acknowledge,
+      html("button", { onclick: () => this.shell.testSound() }, "Test the sound")),
+    this.#empty, this.#content));
 
-  constructor(heard, foundOnly) {
-    this.heard = heard;
-    this.link = new Link("/api/socket", (_, { rows }) => {
-      this.#rows = rows;
+  constructor(shell, heard, foundOnly) {
+    Object.assign(this, { shell, heard });
+    this.link = new Link("/api/socket", (_, beat, now) => {
+      const rows = [...beat.rows, ...missingRows(beat)];
+      [this.#beat, this.#rows] = [{ rows, at: now }, rows];
       heard();
       if (rows.length === 1) foundOnly(rows[0].device);
     });
@@ -50,9 +61,7 @@ export class WardScreen {
 
   refresh(now) {
     const fault = this.link.fault(now);
-    if (fault && this.#rows.some((row) => !row.silent)) {
-      this.#rows = this.#rows.map((row) => ({ ...row, silent: true, vitals: {}, sound: null }));
-    }
+    if (fault) this.#rows = this.#beat.rows.map((row) => unheard(row, (now - this.#beat.at) / 1000));
     const ward = wardAlarms(this.#rows);
     if (this.#rows !== this.#drawn) this.#draw();
     this.#acknowledge.disabled = Boolean(fault);
@@ -97,7 +106,10 @@ export class WardScreen {
   }
 
   #acknowledgeSilent() {
-    for (const row of this.#rows) if (row.silent) acknowledged.add(row.device);
+    for (const row of this.#rows) {
+      if (row.silent) acknowledged.add(row.device);
+      if (row.missing) forget(row.device);
+    }
     this.#drawn = null;
     this.heard();
   }
