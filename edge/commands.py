@@ -40,7 +40,7 @@ class SoundTest(Command, frozen=True, tag="sound_test"):
 
 
 class Enter(Command, frozen=True, tag="enter"):
-    """Values named in edge.values, in its units or words. All are taken, or none."""
+    """Values named in edge.person.values, in its units or words. All are taken, or none."""
 
     values: dict[Name, float | Name | None]
 

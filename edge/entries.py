@@ -76,7 +76,7 @@ class Silence(Entry, frozen=True, tag="silence"):
 
 
 class Value(Entry, frozen=True, tag="value"):
-    """One entered value or spot reading, named in edge.values. None withdraws it."""
+    """One entered value or spot reading, named in edge.person.values. None withdraws it."""
 
     name: str
     value: float | None

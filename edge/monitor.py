@@ -16,14 +16,14 @@ from edge.alarms.verdict import UNKNOWN, Holds, Verdicts
 from edge.entries import Admission, Entry, Hrv, Note, Setting, Vitals
 from edge.errors import UserError
 from edge.hardware_checks import CUFF_CHECKED_MMHG, HardwareChecks, cuff_disagreement
-from edge.patient import UPRIGHT, Patient, measured_values, scored_readings
-from edge.prediction import Scorer
+from edge.person.patient import UPRIGHT, Patient, measured_values, scored_readings
+from edge.person.prediction import Scorer
+from edge.person.values import checked_values
 from edge.readings import VITALS, Reading, WordReading
 from edge.second import AlarmState, Bedside, Second
 from edge.signals.frames import Frame, Framer
 from edge.signals.pipeline import Findings
 from edge.signals.settings import SignalSettings
-from edge.values import checked_values
 from sensors.blocks import SensorState, Tick
 
 

@@ -53,7 +53,7 @@ def glucose(
     from edge.log.kinds import is_named
     from edge.log.moments import find_zone, iso, parse_time
     from edge.log.store import Log
-    from edge.values import LIFETIMES_S
+    from edge.person.values import LIFETIMES_S
     from edge.ward.copies import is_collectors
 
     if is_collectors(settings):

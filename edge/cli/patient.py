@@ -10,7 +10,7 @@ from edge.alarms.limits import Limits, changed_limits, limit_settings, with_sett
 from edge.cli.options import with_settings
 from edge.commands import Admit
 from edge.entries import Admission, Entry, Value
-from edge.values import LIFETIMES_S, VALUES, checked_values
+from edge.person.values import LIFETIMES_S, VALUES, checked_values
 
 if TYPE_CHECKING:
     from edge.settings import Settings

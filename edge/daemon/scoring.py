@@ -14,7 +14,7 @@ from pathlib import Path
 
 import msgspec
 
-from edge.prediction import Score
+from edge.person.prediction import Score
 from models.card import Assessment
 
 IDLE_S = 15

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from edge.daemon.scoring import Answer
-from edge.prediction import Score
+from edge.person.prediction import Score
 from models.card import Assessment
 from models.errors import ModelsError
 

@@ -20,7 +20,7 @@ from edge.log.store import Log
 from edge.mqtt.connection import Connection
 from edge.mqtt.embedded import embedded_broker
 from edge.mqtt.topics import topic
-from edge.values import checked_values
+from edge.person.values import checked_values
 
 DEVICE = "simulated"
 PATIENT: dict[str, float | str] = {"age": 60, "sex": "male", "chest_pain": "typical"}

@@ -10,8 +10,8 @@ from edge.alarms.limits import Limits
 from edge.commands import Pause, Symptom
 from edge.display.advice import ADVICE, SENSORS_OFF
 from edge.hardware_checks import DIAL_TOLERANCE_MMHG, LOWEST_CHECK_MMHG
+from edge.person.values import VALUES
 from edge.readings import REASONS, VITALS
-from edge.values import VALUES
 
 # The number that is marked while an alarm is up.
 ALARMS_OF_VITAL = {

@@ -17,8 +17,8 @@ from edge.log.kinds import Glucose
 from edge.log.moments import iso
 from edge.log.reading import Selection, Stored, read
 from edge.log.store import Log
+from edge.person.values import VALUES
 from edge.readings import REASONS
-from edge.values import VALUES
 
 Json = dict[str, Any]
 HL7 = "http://terminology.hl7.org/CodeSystem"

@@ -8,8 +8,8 @@ from edge.exports.sites import Sites
 from edge.log.kinds import Glucose, Loss
 from edge.log.reading import Selection, Stored, read
 from edge.log.store import Log
+from edge.person.values import VALUES
 from edge.readings import VITALS
-from edge.values import VALUES
 from models.features import FEATURES
 
 Cells = list[Any]

@@ -16,7 +16,7 @@ from edge.log.files import archived
 from edge.log.kinds import is_named
 from edge.log.reading import Selection, extent, read
 from edge.log.store import Log
-from edge.values import LIFETIMES_S
+from edge.person.values import LIFETIMES_S
 from models.features import FEATURES
 
 COLUMNS = {feature.name: feature.code for feature in FEATURES} | {"diagnosis": "Res"}

@@ -12,7 +12,7 @@ from edge.log.moments import iso
 from edge.log.reading import Selection, read, require_person
 from edge.log.rows import record_of
 from edge.log.store import Log
-from edge.values import DAY_S, checked_values
+from edge.person.values import DAY_S, checked_values
 
 FASTING_WITHIN_S = 15 * 60
 SAME_READING_MG_DL = 1.5  # one reading, exported once in each unit, differs by up to this

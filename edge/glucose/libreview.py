@@ -13,7 +13,7 @@ from edge.errors import UserError
 from edge.glucose.columns import RECORD_TYPE, Layout, find_layout, is_record
 from edge.glucose.timestamps import DateOrder, Stamp, localise, parse_stamp, settle_order
 from edge.log.kinds import Glucose
-from edge.values import VALUES
+from edge.person.values import VALUES
 from models.errors import ModelsError
 from models.features import plain
 from models.tables.files import read_rows

@@ -14,7 +14,7 @@ from edge.log.store import Log
 from edge.log.timeline import Timeline
 from edge.mqtt.errands.outbox import ERASE, Outbox, kind_of
 from edge.mqtt.follower import LEFT_AT
-from edge.values import VALUES
+from edge.person.values import VALUES
 from edge.ward.copies import unknown
 
 Row = dict[str, object]

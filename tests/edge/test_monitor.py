@@ -8,7 +8,7 @@ from edge.entries import Admission, Minute, Prediction, Setting
 from edge.errors import UserError
 from edge.hardware_checks import CUFF_CHECKED_MMHG
 from edge.monitor import Monitor
-from edge.prediction import Score
+from edge.person.prediction import Score
 from models.runtime import Model
 from sensors.blocks import Tick
 from sensors.fake import simulated_ticks

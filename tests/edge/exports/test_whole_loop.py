@@ -13,7 +13,7 @@ from edge.entries import Prediction, Value
 from edge.log.changes import append
 from edge.log.store import Log
 from edge.log.writer import Writer
-from edge.prediction import Score
+from edge.person.prediction import Score
 from models.card import Assessment
 from tests.edge.bedside import Bed
 from tests.edge.exports.stays import record_until, rows_of

@@ -21,7 +21,7 @@ from edge.glucose.importing import import_readings
 from edge.log.kinds import Glucose
 from edge.log.store import Log
 from edge.log.writer import Writer
-from edge.minutes import MinuteSummer
+from edge.person.minutes import MinuteSummer
 from edge.signals.frames import Frame, Trace
 from tests.edge.log.support import DAY, NOON, FakeClock
 

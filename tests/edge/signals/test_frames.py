@@ -78,9 +78,9 @@ def test_a_temperature_is_held_briefly_and_then_lost():
 
 
 @pytest.mark.parametrize("rate", [250, 1000])
-def test_an_infinite_sample_is_a_lost_one(rate):
+def test_infinite_samples_are_lost_ones(rate):
     samples = np.zeros(2 * rate, np.float32)
-    samples[rate // 2] = np.inf
+    samples[rate // 2 : rate // 2 + 10] = np.inf
     first, second = frames_of({"ecg": samples}, rate)
     assert (first.traces["ecg"].complete, second.traces["ecg"].complete) == (False, True)
     assert not np.isinf(first.traces["ecg"].samples).any()

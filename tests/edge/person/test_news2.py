@@ -1,6 +1,6 @@
 import pytest
 
-from edge.news2 import news2
+from edge.person.news2 import news2
 
 WELL = {
     "breathing_rate": 14,

@@ -68,6 +68,8 @@ def checked_values(
     if "resting_bp" in values or "exercise_bp" in values:
         # A screen must not pair this pressure with the rest of an older one.
         values = {"diastolic_bp": None, "mean_bp": None} | values
+    elif values.get("diastolic_bp") or values.get("mean_bp"):
+        raise UserError("Give resting_bp, the systolic pressure of the same reading, too.")
     if "fasting_glucose" in values:
         fasting = values["fasting_glucose"]
         high = None if fasting is None else float(fasting > HIGH_FASTING_SUGAR_MG_DL)

@@ -8,16 +8,16 @@ from edge.alarms.board import AlarmBoard
 from edge.alarms.limits import Limits, with_setting
 from edge.alarms.rules import AlarmRules
 from edge.entries import Entry, Event, Setting, Value, ValueSource
-from edge.exercise import ExerciseTest
-from edge.minutes import MinuteSummer
-from edge.prediction import Predictor, Scorer
+from edge.person.exercise import ExerciseTest
+from edge.person.minutes import MinuteSummer
+from edge.person.prediction import Predictor, Scorer
+from edge.person.record import Record
+from edge.person.values import VALUES, checked_values
 from edge.readings import Reading
-from edge.record import Record
 from edge.signals.findings import BloodPressure
 from edge.signals.hrv import HrvTracker
 from edge.signals.pipeline import Findings, Pipeline
 from edge.signals.settings import SignalSettings
-from edge.values import VALUES, checked_values
 
 UPRIGHT = "upright"
 # A clinician is watching, and means the heart and breathing to race.

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 
 from edge.entries import Input, Value, ValueSource
-from edge.news2 import news2
+from edge.person.news2 import news2
+from edge.person.values import DAY_S, HOUR_S, LIFETIMES_S
 from edge.readings import Reading, absent
 from edge.second import News2
-from edge.values import DAY_S, HOUR_S, LIFETIMES_S
 from models.features import BY_NAME
 
 # An older spot reading is no longer shown, or scored, as the patient's state.

@@ -2,9 +2,9 @@ import pytest
 
 from edge.entries import Input
 from edge.errors import UserError
+from edge.person.record import Record
+from edge.person.values import DAY_S, LIFETIMES_S, VALUES, checked_values
 from edge.readings import Reading, absent
-from edge.record import Record
-from edge.values import DAY_S, LIFETIMES_S, VALUES, checked_values
 
 
 def record_of(*timed_values):
@@ -66,6 +66,7 @@ def test_only_a_fasting_glucose_sets_v6():
         ({"cholesterol": 5.2}, "mmol/L"),
         ({"weight": 70}, "weight"),
         ({"resting_bp": 80, "diastolic_bp": 120}, "diastolic_bp"),
+        ({"diastolic_bp": 80}, "resting_bp"),
     ],
 )
 def test_bad_values_are_refused_by_name(values, named):
