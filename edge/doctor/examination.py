@@ -13,8 +13,10 @@ from edge.doctor.bench import Bench
 from edge.doctor.broker import check_broker, reported_parts
 from edge.doctor.buses import check_buses
 from edge.doctor.finding import Finding
+from edge.doctor.hidden_files import check_hidden_files
 from edge.doctor.model import check_model
 from edge.doctor.parts import Trial, check_parts
+from edge.doctor.sound import check_sound
 from edge.entries import Setting
 from edge.errors import UserError
 from edge.hardware_checks import SIMULATED_CUFF_CHECK, HardwareChecks
@@ -55,6 +57,9 @@ class Examination:
         yield check_broker(settings.mqtt, settings.device_name(mode), mode)
         yield from self._ward_broker()
         yield check_model(settings.model)
+        if mode == "live":
+            yield check_sound(settings, self.bench.root)
+            yield from check_hidden_files(settings, self.bench.root)
         if disk.verdict == "fault":
             yield Finding("skipped", "sensors", "without the disk, a monitor may be using them")
         else:

@@ -1,14 +1,15 @@
 # shellcheck shell=bash disable=SC2154
-# Each version gets an environment of its own, so a failed upgrade leaves the last one running.
+# Each version gets an environment of its own, so a failed upgrade can go back to the last one.
 
 PROGRAM=/opt/cardioedge
+COMMAND=/usr/local/bin/cardioedge
 
 source_digest() (
     cd "$checkout" || exit
     {
         python3 -c 'import sys; print(sys.version_info[:2])'
-        find pyproject.toml edge models sensors -type f -not -name '*.pyc' -print0 |
-            sort -z | xargs -0 sha256sum
+        find pyproject.toml edge models sensors scripts/installer/kiosk_*.py \
+            -type f -not -name '*.pyc' -print0 | sort -z | xargs -0 sha256sum
     } | sha256sum | cut -c 1-12
 )
 
@@ -27,14 +28,15 @@ build_release() {
         rm -rf "$release"
         fail "The new version could not be installed. Any earlier one is as it was."
     }
+    cp "$checkout"/scripts/installer/kiosk_*.py "$release"
     sync --file-system "$release"
     touch "$release/complete"
 }
 
 switch_release() {
-    ln -sfn "$release" "$PROGRAM/next"
+    ln -sfn "$1" "$PROGRAM/next"
     mv -T "$PROGRAM/next" "$PROGRAM/current"
-    ln -sfn "$PROGRAM/current/bin/cardioedge" /usr/local/bin/cardioedge
+    ln -sfn "$PROGRAM/current/bin/cardioedge" "$COMMAND"
 }
 
 remove_old_releases() {
@@ -42,5 +44,5 @@ remove_old_releases() {
 }
 
 remove_program() {
-    rm -rf "$PROGRAM" /usr/local/bin/cardioedge
+    rm -rf "$PROGRAM" "$COMMAND"
 }

@@ -48,6 +48,14 @@ except UserError as error:
     sys.exit(str(error))' "$1"
 }
 
+say_if_silent() {
+    "$release/bin/python" -c '
+from edge.doctor.sound import check_sound
+from edge.settings import load_settings
+if (sound := check_sound(load_settings())).verdict != "ok":
+    print(f"WARNING: {sound.detail}.")'
+}
+
 # settings_from FILE TARGET: adds what the service needs, unless the file has it.
 settings_from() {
     install -d -g cardioedge -m 0750 "${2%/*}"
@@ -58,6 +66,9 @@ settings_from() {
         [[ $role == collector ]] || grep -Eq '^\s*\[?sensors\b' "$1" || say '' '[sensors]' \
             '# List what you have fitted. The ECG and breathing sensors are read only when listed.' \
             '# fitted = ["ad8232", "max30102", "mpu6050", "mpxv5004dp", "bmp180", "ds18b20"]'
+        [[ $role == collector ]] || grep -Eq '^\s*\[?buzzer\b' "$1" || say '' '[buzzer]' \
+            '# Without a buzzer, alarms sound only on a screen that is open.' \
+            '# pin = 18' '# button_pin = 16'
     } >>"$2.new"
     check_settings "$2.new"
     mv "$2.new" "$2"

@@ -48,6 +48,18 @@ with_network() {
     systemctl --quiet enable trial
 }
 
+broken_upgrades() {
+    local line loop=/src/edge/daemon/loop.py
+    cp /pyproject.good /src/pyproject.toml
+    cp $loop /loop.good
+    for line in 'self._systemd.notify("READY=1")' 'stopping = False'; do
+        sed "s/^        $line/        raise RuntimeError/" /loop.good >$loop
+        check "an upgrade that crashes at '$line' is undone" \
+            'says "earlier one is running again" $install && hear vitals && page'
+    done
+    cp /loop.good $loop
+}
+
 booted() {
     soon "the services start at boot" 'systemctl is-active cardioedge && page'
     soon "the monitor publishes with its login" 'hear vitals'
@@ -84,6 +96,7 @@ booted() {
     cp /src/pyproject.toml /pyproject.good
     sed -i 's/^dependencies = \[/&"numpy<1",/' /src/pyproject.toml
     check "a failed upgrade leaves it running" '! $install && hear vitals && cardioedge --version'
+    broken_upgrades
     sed 's/^version = .*/version = "99.0"/' /pyproject.good >/src/pyproject.toml
     check "it upgrades" '$install && fingerprint | diff /before -'
     soon "the new version runs" 'hear status | grep 99.0'

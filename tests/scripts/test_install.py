@@ -58,3 +58,47 @@ def test_each_unit_verifies_and_never_gives_up(tmp_path, unit):
 def test_the_monitors_unit_allows_the_samplers_priorities():
     assert f"LimitRTPRIO={REAL_TIME_LIMIT}\n" in (UNITS / "cardioedge.service").read_text()
     assert max(PRIORITIES.values()) <= REAL_TIME_LIMIT
+
+
+# A systemd in which a service behaves as the file `behaviour` in the current release says.
+UPGRADE = r"""
+set -euo pipefail
+say() { printf '%s\n' "$@"; }; step() { :; }; fail() { say "$@" >&2; exit 1; }
+checkout=$0 role=collector release=$1/new
+for part in program settings services; do . "$checkout/scripts/installer/$part.sh"; done
+PROGRAM=$1 COMMAND=$1/command UNITS=$1/units BROKER=$1/broker
+is_running() { :; }; sleep() { :; }
+systemctl() {
+    case "$* $(<"$PROGRAM/current/behaviour")" in
+        restart*fails | *is-active*ends) return 1 ;;
+        restart*) readlink "$PROGRAM/current" >"$PROGRAM/running" ;;
+        show*loops) say "$SRANDOM" ;;
+    esac
+}
+start_release
+"""
+
+
+def upgrade(folder, old, new):
+    for name, behaviour in (("old", old), ("new", new)):
+        (folder / name).mkdir()
+        (folder / name / "behaviour").write_text(behaviour)
+    (folder / "current").symlink_to(folder / "old")
+    (folder / "units").mkdir()
+    (folder / "units/cardioedge-display.service").write_text("old unit")
+    return subprocess.run(["bash", "-c", UPGRADE, CHECKOUT, folder], capture_output=True, text=True)
+
+
+@pytest.mark.parametrize("new", ["works", "fails", "ends", "loops"])
+def test_an_upgrade_is_kept_only_if_it_stays_up(tmp_path, new):
+    done, undone = upgrade(tmp_path, "works", new), new != "works"
+    assert (done.returncode, "earlier one is running" in done.stderr) == (undone, undone)
+    kept = tmp_path / ("old" if undone else "new")
+    assert (tmp_path / "current").readlink() == kept
+    assert (tmp_path / "running").read_text() == f"{kept}\n"
+    assert ((tmp_path / "units/cardioedge-display.service").read_text() == "old unit") == undone
+
+
+def test_an_earlier_version_that_fails_too_is_not_called_running(tmp_path):
+    done = upgrade(tmp_path, "loops", "fails")
+    assert done.returncode == 1 and "does not stay up either" in done.stderr

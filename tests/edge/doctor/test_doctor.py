@@ -20,6 +20,7 @@ from edge.doctor.broker import check_broker
 from edge.doctor.buses import check_buses
 from edge.doctor.examination import Examination
 from edge.doctor.finding import Finding
+from edge.doctor.hidden_files import HARDENING
 from edge.doctor.led_order import find_order
 from edge.doctor.model import check_model
 from edge.log.settings import StorageSettings
@@ -138,6 +139,16 @@ def test_the_order_is_asked_once_and_again_on_request(quick, tmp_path):
     assert "SpO2 97%" in seen([False, True])
     assert "SpO2 97%" in seen([])
     assert "--leds" in seen([True], again=True)
+
+
+def test_a_real_device_is_checked_for_sound_and_hidden_files(quick, tmp_path):
+    settings = Settings(data_dir=tmp_path, model=Path("/home/pi/m"), mqtt=MqttSettings("off"))
+    bench = Installed(SensorSettings(fitted=("max30102",)), "normal")
+    bench.root = tmp_path
+    (tmp_path / HARDENING).parent.mkdir(parents=True)
+    (tmp_path / HARDENING).touch()
+    found = Examination(settings, bench, 15, lambda: True, print).findings()
+    assert {each.subject for each in found if each.verdict == "fault"} == {"sound", "settings"}
 
 
 @pytest.mark.parametrize(("swapped", "order"), [(False, "normal"), (True, "swapped")])
