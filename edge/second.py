@@ -48,9 +48,7 @@ class Bedside(msgspec.Struct, frozen=True):
     """What a screen needs beside the vitals and alarms."""
 
     person: str | None
-    values: dict[
-        str, float
-    ]  # current ones, named in edge.person.values
+    values: dict[str, float]  # current ones, named in edge.person.values
     limits: dict[str, float]  # the fields of edge.alarms.limits.Limits
     news2: News2
     quality: dict[str, float]  # "ecg", "pulse", "breath": 0 to 1
