@@ -23,6 +23,7 @@ FINALISTS = 2
 SEARCH_ROWS = 12_000  # candidates of a larger table race on a sample
 HOLD_OUT_FOLDS = 8  # of a large table, one part in this many calibrates and compares models
 MAX_TIE = 0.005  # of AUC
+FEW_CASES = 100  # rows of the rarer class, below which the best of several is mostly the luckiest
 
 
 @dataclass(frozen=True)
@@ -80,14 +81,18 @@ def _fit_large(race: "_Race", settings: Settings, sample: Sample) -> Tuned:
 
 
 def first_among_ties(scores: list[np.ndarray], y: np.ndarray, groups: np.ndarray) -> int:
-    """The first whose AUC is within one standard error of the best, and within MAX_TIE."""
+    """The first whose AUC is within one standard error of the best, and within MAX_TIE.
+
+    With few cases, a lead must be over two standard errors to count.
+    """
+    errors, limit = (2, np.inf) if np.bincount(y, minlength=2).min() < FEW_CASES else (1, MAX_TIE)
     areas = [auc(y, each) for each in scores]
     best = auc_influence(y, scores[int(np.argmax(areas))])
     return next(
         at
         for at, each in enumerate(scores)
         if max(areas) - areas[at]
-        <= min(standard_error(best - auc_influence(y, each), groups), MAX_TIE)
+        <= min(errors * standard_error(best - auc_influence(y, each), groups), limit)
     )
 
 

@@ -40,3 +40,11 @@ def test_a_tie_goes_to_the_first_and_a_clear_win_does_not():
     slightly_better = np.where(ROWS == 0, Y, CHANCES)
     assert first_among_ties([CHANCES, slightly_better], Y, ROWS) == 0
     assert first_among_ties([CHANCES, CHANCES + Y / 10], Y, ROWS) == 1
+
+
+@pytest.mark.parametrize(("cases", "winner"), [(30, 0), (150, 1)])
+def test_a_lead_that_rests_on_two_rows_is_a_tie_only_among_few_cases(cases, winner):
+    y = (cases > ROWS).astype(int)
+    plain = np.where(ROWS < 2, -1.0, y)  # misses two cases
+    assert first_among_ties([plain, y * 1.0], y, ROWS) == winner
+    assert first_among_ties([CHANCES, y * 1.0], y, ROWS) == 1
