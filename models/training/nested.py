@@ -169,6 +169,8 @@ def _choose(
     held_out = {family: outcome.tuned.held_out for family, outcome in outcomes.items()}
     rows = next(iter(outcomes.values())).tuned.held_out_rows
     y, groups = train.y[rows], train.groups[rows]
+    names = sorted(held_out, key=cost_of)
+    choice = forced or names[first_among_ties([held_out[name] for name in names], y, groups)]
     voters: Voters = ()
     if votes:
         ranked = sorted(held_out, key=lambda family: -auc(y, held_out[family]))
@@ -176,6 +178,7 @@ def _choose(
         means = [np.mean([held_out[voter] for voter in panel], axis=0) for panel in panels]
         best = first_among_ties(means, y, groups)
         voters, held_out[VOTING] = panels[best], means[best]
-    names = sorted(held_out, key=cost_of)
-    choice = forced or names[first_among_ties([held_out[name] for name in names], y, groups)]
+        # The panel was picked on these same rows, which flatters it.
+        if not forced and first_among_ties([held_out[choice], means[best]], y, groups, wary=True):
+            choice = VOTING
     return choice, threshold_for_recall(y, held_out[choice], recall), voters

@@ -80,12 +80,15 @@ def _fit_large(race: "_Race", settings: Settings, sample: Sample) -> Tuned:
     return max(fitted, key=lambda each: auc(sample.y[rows], each.held_out))
 
 
-def first_among_ties(scores: list[np.ndarray], y: np.ndarray, groups: np.ndarray) -> int:
+def first_among_ties(
+    scores: list[np.ndarray], y: np.ndarray, groups: np.ndarray, wary: bool = False
+) -> int:
     """The first whose AUC is within one standard error of the best, and within MAX_TIE.
 
-    With few cases, a lead must be over two standard errors to count.
+    If `wary`, or with few cases, a lead must be over two standard errors to count.
     """
-    errors, limit = (2, np.inf) if np.bincount(y, minlength=2).min() < FEW_CASES else (1, MAX_TIE)
+    few = np.bincount(y, minlength=2).min() < FEW_CASES
+    errors, limit = (2, np.inf) if wary or few else (1, MAX_TIE)
     areas = [auc(y, each) for each in scores]
     best = auc_influence(y, scores[int(np.argmax(areas))])
     return next(

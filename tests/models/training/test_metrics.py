@@ -48,3 +48,4 @@ def test_a_lead_that_rests_on_two_rows_is_a_tie_only_among_few_cases(cases, winn
     plain = np.where(ROWS < 2, -1.0, y)  # misses two cases
     assert first_among_ties([plain, y * 1.0], y, ROWS) == winner
     assert first_among_ties([CHANCES, y * 1.0], y, ROWS) == 1
+    assert first_among_ties([plain, y * 1.0], y, ROWS, wary=True) == 0
