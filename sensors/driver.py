@@ -10,6 +10,7 @@ from typing import ClassVar, Literal, TypeVar
 from sensors.board import Board, I2cDevice
 from sensors.channels import Channel, Fault, Unit
 from sensors.clock import TICK_S, next_window
+from sensors.errors import SensorsError
 from sensors.packets import RawBlock
 from sensors.settings import SensorSettings
 
@@ -64,6 +65,7 @@ class FifoDriver(Driver):
     SAMPLE_BYTES = 6
     # An ADS1115's ECG shares the bus, and cannot wait for a whole FIFO.
     SHARED_BURST_BYTES = 5 * SAMPLE_BYTES
+    LOST_SETTINGS = "the chip lost its settings: check its power"
 
     def polls(self) -> Generator[float, None, None]:
         window = math.floor(self.now() / TICK_S)
@@ -75,3 +77,8 @@ class FifoDriver(Driver):
         size = samples * self.SAMPLE_BYTES
         burst = self.SHARED_BURST_BYTES if self.settings.adc == "ads1115" else size
         return b"".join(chip.read(register, min(burst, size - at)) for at in range(0, size, burst))
+
+    def refuse_if_reset(self, chip: I2cDevice, register: int, setting: int) -> None:
+        """For after `drain`: a chip that lost power since its count gave bytes that mean nothing."""
+        if chip.read(register)[0] != setting:
+            raise SensorsError(self.LOST_SETTINGS)

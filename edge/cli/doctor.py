@@ -63,6 +63,7 @@ def command(
     from edge.doctor.examination import Examination
 
     logging.disable()  # the findings say it all
+    click.get_current_context().call_on_close(lambda: logging.disable(logging.NOTSET))
     mqtt = replace(settings.mqtt, broker=broker or settings.mqtt.broker)
     settings = replace(settings, mqtt=mqtt, data_dir=settings.data_dir.absolute())
     bench: Bench

@@ -81,6 +81,10 @@ def is_busy(error: BaseException) -> bool:
     return _code(error.__cause__ or error) == sqlite3.SQLITE_BUSY
 
 
+def is_read_only(error: BaseException) -> bool:
+    return _code(error.__cause__ or error) == sqlite3.SQLITE_READONLY
+
+
 def _code(error: BaseException) -> int:
     return getattr(error, "sqlite_errorcode", 0) & 0xFF
 

@@ -23,7 +23,7 @@ from edge.log.rows import Record, is_the_devices, kind_of, record_of
 from edge.log.session import News, Session
 from edge.log.settings import StorageSettings
 from edge.log.state import salvaged_state
-from edge.log.store import UnusableLog, is_busy, is_damage
+from edge.log.store import UnusableLog, is_busy, is_damage, is_read_only
 from edge.log.waveforms import continues, pack
 from edge.signals.frames import Frame
 
@@ -327,6 +327,8 @@ class Writer:
         with self._changed:
             self._disk_is_broken = not busy
             self._changed.notify_all()
+        if is_read_only(error):
+            self._close_session()  # a file that was opened read-only stays so
         if is_damage(error):
             self._close_session()
             with suppress(OSError):

@@ -43,11 +43,12 @@ class Max30102(FifoDriver):
             sure = not lost and self.now() - asked < self.SLOW_COUNT_S
             count = _waiting(write, lost, read)
             if status & POWERED_UP or (not count and asked - heard > SILENT_S):
-                raise SensorsError("the chip lost its settings: check its power")
+                raise SensorsError(self.LOST_SETTINGS)
             if not count:
                 continue
             data = self.drain(chip, DATA, count)
             heard = self.now()
+            self.refuse_if_reset(chip, CONFIG, RATE_400_18_BITS)
             values = [(high << 16 | low) & FULL_SCALE for high, low in VALUE.iter_unpack(data)]
             light = (values[0::2], values[1::2])
             fault = leds.judge(light, bool(status & AMBIENT_OVERLOAD))

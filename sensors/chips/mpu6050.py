@@ -36,12 +36,13 @@ class Mpu6050(FifoDriver):
             data = self.drain(chip, DATA, count) if 0 < count < FULL_SAMPLES else b""
             useless_polls = 0 if data else useless_polls + 1
             if useless_polls >= MOST_USELESS_POLLS:
-                raise SensorsError("the chip lost its settings: check its power")
+                raise SensorsError(self.LOST_SETTINGS)
             # It may also have filled after it was counted. Bytes out of frame look like a fall.
             if count + (self.now() - asked) * RATE >= FULL_SAMPLES:
                 _restart_fifo(chip)
                 times.lose_track()
             elif data and (sure or times.tracking):
+                self.refuse_if_reset(chip, RANGE, RANGE_16_G)
                 g = [word * G_PER_COUNT for word in struct.unpack(f">{3 * count}h", data)]
                 start, rate = times.place(count, asked if sure else None)
                 self.emit(start, rate, g[0::3], g[1::3], g[2::3])

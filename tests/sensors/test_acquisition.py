@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 import pytest
 import smbus2.smbus2
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import sensors.board
@@ -67,6 +67,8 @@ FAULT_STEPS = st.builds(
 )
 
 
+@example([{"at": 1.2012, "lasts": 1, "event": "brown_out"}], True)  # in the middle of a FIFO's read
+@example([{"at": 1.1992, "lasts": 1, "event": "brown_out"}], True)
 @given(st.lists(FAULT_STEPS, max_size=4, unique_by=lambda step: list(step)[-1]), st.booleans())
 def test_any_mix_of_faults_gives_true_samples_or_none_and_then_recovers(steps, shared_bus):
     result = run(steps, 15, adc="ads1115" if shared_bus else "mcp3008")
