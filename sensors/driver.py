@@ -79,6 +79,6 @@ class FifoDriver(Driver):
         return b"".join(chip.read(register, min(burst, size - at)) for at in range(0, size, burst))
 
     def refuse_if_reset(self, chip: I2cDevice, register: int, setting: int) -> None:
-        """For after `drain`: a chip that lost power since its count gave bytes that mean nothing."""
+        """For after `drain`: if the chip lost power since its count, those bytes mean nothing."""
         if chip.read(register)[0] != setting:
             raise SensorsError(self.LOST_SETTINGS)

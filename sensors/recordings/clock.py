@@ -19,6 +19,7 @@ Stamps = NDArray[np.float64]
 ReadStamps = Callable[[int, int], Stamps]  # seconds, of the rows from the first to the stop
 
 MIN_GAP_S = 0.02  # a shorter slip is uneven sampling
+SHORTEST_PERIOD_S = 0.0005
 GAP_PROOF_S = 2.0  # how long the stamps must stay late
 MAX_DISORDER_S = 1.0
 MIN_WINDOW_S = 2.0
@@ -55,8 +56,10 @@ def usual_period(stamps: Stamps) -> float:
     # Many gaps lengthen the slope. Regular stamps then show the period in their steps.
     steps = np.diff(stamps)
     step = float(np.median(steps))
-    regular = np.mean(np.abs(steps - step) < step / 4) > 0.97
-    return step if regular and slope / 2 < step < slope else slope
+    regular = np.mean(np.abs(steps - step) < step / 4)
+    # A step far under the slope is the pace within a burst, unless long runs keep a sensor's rate.
+    long_runs = regular > 0.99 and step >= SHORTEST_PERIOD_S
+    return step if step < slope and (long_runs or (regular > 0.97 and step > slope / 2)) else slope
 
 
 def stretches(read: ReadStamps, rows: int, rate: float | None) -> Iterator[Stretch]:

@@ -2,7 +2,7 @@ from datetime import datetime, timedelta
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from sensors.errors import SensorsError
@@ -46,6 +46,7 @@ def test_stamps_give_the_true_times_and_the_true_gap(tmp_path, form):
     assert np.sum(np.diff(found) > 0.009) == 1
 
 
+@example([(400, 1.0), (400, 2.0), (400, 2.0)])  # more gap than signal
 @given(st.lists(st.tuples(st.integers(400, 70_000), st.floats(0.03, 5000)), min_size=1, max_size=5))
 def test_every_gap_is_found_wherever_it_falls(runs):
     steps = np.concatenate([[gap, *[0.004] * (count - 1)] for count, gap in runs])
