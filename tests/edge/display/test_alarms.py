@@ -25,7 +25,7 @@ def test_asystole_sounds_outlasts_a_reload_pauses_everywhere_and_keeps_a_strip(r
     screen.expect_alarm("Asystole", "high")
 
     # A new alarm breaks a pause, so let the last one come first.
-    expect(screen[".banner .after-one"]).to_be_visible()
+    expect(screen[".banner"]).to_contain_text("Pulse lost")
     other = open_screen(url)
     other.expect_sound("high")
     screen.pause.click()
