@@ -6,10 +6,10 @@ from math import inf
 from typing import NamedTuple
 
 from edge.signals.ecg.findings import Beat
+from edge.signals.ecg.heart_rate import SHOWN_INTERVALS
 
 BRADYCARDIA_BEATS = 5
 TACHYCARDIA_BEATS = 17
-SHOWN_INTERVALS = 12  # the heart rate on the screen averages this many
 EARLY_INTERVALS = 8  # enough to see that a tachycardia is building
 VENTRICULAR_BEATS = 5
 RUN_LOST_S = 2  # with no beat for this long, a fast run is over

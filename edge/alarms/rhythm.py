@@ -2,10 +2,11 @@
 
 from collections import deque
 
-from edge.alarms.beat_patterns import EARLY_INTERVALS, SHOWN_INTERVALS, TACHYCARDIA_BEATS, Recent
+from edge.alarms.beat_patterns import EARLY_INTERVALS, TACHYCARDIA_BEATS, Recent
 from edge.alarms.limits import Limits
 from edge.alarms.verdict import UNKNOWN, Holds, Verdict, Verdicts
 from edge.signals.ecg.findings import Beat
+from edge.signals.ecg.heart_rate import SHOWN_INTERVALS
 from edge.signals.pipeline import Findings
 
 ASYSTOLE_S = 4

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from edge.cli.options import with_settings
+from edge.cli.options import simulate_option, with_settings
 
 if TYPE_CHECKING:
     from edge.settings import Settings
@@ -23,13 +23,7 @@ def _ask_if_it_glows() -> bool | None:
 
 
 @click.command("doctor")
-@click.option(
-    "--simulate",
-    metavar="[SCENARIO]",
-    is_flag=False,
-    flag_value="normal",
-    help="Check the fake chips of a scenario. Default: normal.",
-)
+@simulate_option("Check the fake chips of a scenario. Default: normal.")
 @click.option(
     "--seconds",
     type=click.FloatRange(1, 600),

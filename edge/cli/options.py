@@ -8,6 +8,13 @@ from typing import Any
 import click
 
 
+def simulate_option(text: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """--simulate, with or without a scenario."""
+    return click.option(
+        "--simulate", metavar="[SCENARIO]", is_flag=False, flag_value="normal", help=text
+    )
+
+
 def with_settings(command: Callable[..., Any]) -> Callable[..., Any]:
     """Adds --config, --data-dir and --device, and passes the result as `settings`."""
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from edge.cli.analyze import recording_options
-from edge.cli.options import log_to_stderr, with_settings
+from edge.cli.options import log_to_stderr, simulate_option, with_settings
 
 if TYPE_CHECKING:
     from edge.settings import Settings
@@ -32,13 +32,7 @@ def _duration(_context: click.Context, _option: click.Parameter, s: float | None
 
 
 @click.command("run")
-@click.option(
-    "--simulate",
-    metavar="[SCENARIO]",
-    is_flag=False,
-    flag_value="normal",
-    help="Run the real drivers on fake chips. A scenario's name or file; default: normal.",
-)
+@simulate_option("Run the real drivers on fake chips. A scenario's name or file; default: normal.")
 @click.option("--replay", metavar="RECORDING", type=Path, help="Play a WFDB, EDF or CSV file.")
 @recording_options
 @click.option(

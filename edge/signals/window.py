@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.signals.frames import Trace
+from sensors.blocks import Samples
 
 Floats = NDArray[np.float64]
 
@@ -35,13 +36,15 @@ def trouble(trace: Trace) -> str | None:
     return "no_signal"
 
 
-def bridged(trace: Trace) -> Floats:
-    """The samples of a usable second, with straight lines across those that were lost."""
-    samples = trace.samples.astype(np.float64)
-    if trace.complete:
-        return samples
-    known = np.flatnonzero(~np.isnan(samples))
+def across_losses(samples: Samples) -> Floats:
+    """With straight lines across the samples that were lost."""
+    known = np.flatnonzero(np.isfinite(samples))
     return np.interp(np.arange(len(samples)), known, samples[known])
+
+
+def bridged(trace: Trace) -> Floats:
+    """The samples of a usable second, with none lost."""
+    return trace.samples.astype(np.float64) if trace.complete else across_losses(trace.samples)
 
 
 class SmoothedWindow:

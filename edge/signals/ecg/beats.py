@@ -12,6 +12,7 @@ from edge.signals.ecg.conditioning import FRAME_RATE, QRS_HALF, RATE
 from edge.signals.ecg.detector import BEFORE, EDGE_S, LAG_S, SURE, Complex, Detector, Scan
 from edge.signals.ecg.findings import Beat, Peek
 from edge.signals.ecg.morphology import Morphology
+from edge.signals.window import across_losses
 from sensors.blocks import Samples
 
 BRIDGED_SAMPLES = 6  # a loss no longer than this cannot hide a QRS
@@ -101,9 +102,7 @@ class BeatFinder:
 
 
 def bridged(second: Samples) -> Samples:
-    """With straight lines through its lost samples."""
-    kept = np.flatnonzero(np.isfinite(second))
-    return np.interp(np.arange(len(second)), kept, second[kept]).astype(np.float32)
+    return across_losses(second).astype(np.float32)
 
 
 def gaps_in(second: Samples, start: int) -> list[tuple[float, float]]:

@@ -5,7 +5,7 @@ from itertools import takewhile
 
 from edge.signals.ecg.findings import Beat
 
-INTERVALS, FEW_INTERVALS = 12, 4
+SHOWN_INTERVALS, FEW_INTERVALS = 12, 4
 LONGEST_AVERAGE_S = 7.0
 # Intervals this alike for this long, and unlike those before, are a new rate: the rest is dropped.
 STEADY, STEADY_S = 0.1, 3.5
@@ -20,7 +20,7 @@ def _alike(interval: float, other: float) -> bool:
 
 class HeartRate:
     def __init__(self) -> None:
-        self._intervals: deque[float] = deque(maxlen=INTERVALS)  # newest first
+        self._intervals: deque[float] = deque(maxlen=SHOWN_INTERVALS)  # newest first
         self._trusted: deque[bool] = deque(maxlen=TRUSTED_OF)
         self._measured = -STALE_S  # when the newest interval ended
         self._previous_sure = False

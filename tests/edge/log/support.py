@@ -1,5 +1,4 @@
 import sqlite3
-import time
 from contextlib import closing
 
 import numpy as np
@@ -25,14 +24,6 @@ class FakeClock:
 
     def synced(self):
         return self.is_synced
-
-
-def wait_for(condition, timeout=60):
-    deadline = time.monotonic() + timeout
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "timed out"
-        time.sleep(0.02)
-    return result
 
 
 def frame(second, fault=None):

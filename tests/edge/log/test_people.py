@@ -12,7 +12,8 @@ from edge.log.reading import select
 from edge.log.state import current_state
 from edge.log.store import Log
 from edge.log.writer import Writer
-from tests.edge.log.support import bytes_in, query, record, stored, wait_for
+from tests.edge.log.support import bytes_in, query, record, stored
+from tests.mosquitto import wait_until
 
 
 @pytest.fixture
@@ -53,13 +54,13 @@ def test_each_stretch_with_nobody_admitted_stands_apart(path):
 def test_a_running_daemon_hears_of_commands_and_switches_when_it_does(path):
     with Writer(path, "simulated") as writer:
         record(writer, 1, 9)
-        wait_for(lambda: stored(path, Vitals))
+        wait_until(lambda: stored(path, Vitals))
         record(writer, 10, 12)
         command(path, Admission(0, "P2"))
-        assert keys(wait_for(writer.poll)) == ["P2"]
+        assert keys(wait_until(writer.poll)) == ["P2"]
         command(path, Value(0, "diagnosis", 1), person="_first")
         command(path, Value(0, "age", 61))
-        [value] = wait_for(writer.poll)
+        [value] = wait_until(writer.poll)
         assert (value.name, 0 <= value.time <= 12) == ("age", True)
         record(writer, 13, 14)
     assert [len(stored(path, Vitals, person=p)) for p in ("_first", "P2")] == [12, 2]
@@ -71,7 +72,7 @@ def test_a_leaving_persons_last_entries_are_theirs(tmp_path):
         assert writer.poll(lambda: [last]) == []
         with Log.open(path, write=True) as log:
             append(log, [Admission(0, "P2"), Admission(0, "P3")])
-        wait_for(lambda: writer.poll(lambda: [last]))
+        wait_until(lambda: writer.poll(lambda: [last]))
     assert query(path, "SELECT person FROM entries WHERE kind = 'event'") == [("_first",)]
 
 
@@ -79,9 +80,9 @@ def test_a_returning_person_gets_their_values_back_but_no_old_alarm(path):
     with Writer(path, "simulated") as writer:
         writer.add([Admission(1, "P1"), Value(1, "age", 60), Event(1, "fall", "raised", "high")])
         writer.add([Admission(2, "P2")])
-        wait_for(lambda: stored(path, Admission, person="P2"))
+        wait_until(lambda: stored(path, Admission, person="P2"))
         writer.add([Admission(3, "P1")])
-        assert wait_for(writer.poll) == [Value(1, "age", 60)]
+        assert wait_until(writer.poll) == [Value(1, "age", 60)]
     with Log.open(path) as log:
         assert keys(current_state(log)) == ["value.age"]
 
@@ -99,15 +100,15 @@ def test_erasing_leaves_no_byte_even_while_the_daemon_records(path, monkeypatch)
     notes = [Note(second, "secret words") for second in range(110, 900, 7)]
     with Writer(path, "simulated") as writer:
         record(writer, 1, 900, [Admission(100, "Withdrawn7"), *notes])
-        wait_for(lambda: len(stored(path, Note)) == len(notes))
+        wait_until(lambda: len(stored(path, Note)) == len(notes))
         wave = stored(path, Waveform)[5].data[100:140]
         last = query(path, "SELECT max(seq) FROM entries")[0][0]
         with Log.open(path, write=True) as log:
             assert erase(log, "Withdrawn7") > 900
         record(writer, 901, 903, [Note(902, "secret words")])  # before the daemon has heard
-        assert keys(wait_for(writer.poll)) == [None]
+        assert keys(wait_until(writer.poll)) == [None]
         record(writer, 904, 905)
-        wait_for(lambda: writer.backlog <= 3)
+        wait_until(lambda: writer.backlog <= 3)
         copy = subprocess.run(["cat", *path.parent.glob("bed.db*")], capture_output=True).stdout
     for left in (copy, bytes_in(path.parent)):
         assert not any(trace in left for trace in (b"Withdrawn7", b"secret words", wave))
@@ -151,6 +152,6 @@ def test_an_admission_made_while_the_log_was_unreadable_stands(path):
     with Writer(folder / "bed.db", "live") as writer:
         writer.add([Admission(1, "P2")])
         away.rename(path.parent / "mounted")
-        assert keys(wait_for(writer.poll)) == ["device.led_order"]
+        assert keys(wait_until(writer.poll)) == ["device.led_order"]
         record(writer, 2, 4)
     assert len(stored(folder / "bed.db", Vitals, person="P2")) == 3

@@ -15,7 +15,8 @@ from edge.log.settings import StorageSettings
 from edge.log.store import Log
 from edge.log.transfer import Row, collected, mark_collected, page
 from edge.log.writer import Writer
-from tests.edge.log.support import bytes_in, query, record, stored, wait_for
+from tests.edge.log.support import bytes_in, query, record, stored
+from tests.mosquitto import wait_until
 
 ALL = "SELECT * FROM entries"
 STORY = [
@@ -94,7 +95,7 @@ def test_a_short_disk_drops_old_routine_waveforms_and_the_copy_keeps_them(log, c
     Writer(log.path, "simulated").close()
     assert not stored(log.path, Tombstone, person="")
     with Writer(log.path, "simulated", StorageSettings(reserve_mb=10**9)):
-        wait_for(lambda: stored(log.path, Tombstone, person=""))
+        wait_until(lambda: stored(log.path, Tombstone, person=""))
     first = stored(log.path, Waveform, person="_first")
     kept = {s.entry.time - i for s in first for i in range(s.entry.seconds)}
     assert set(range(440, 531)) <= kept <= set(range(420, 550))

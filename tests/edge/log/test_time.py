@@ -8,7 +8,8 @@ from edge.log.moments import find_zone, parse_time
 from edge.log.state import UNKNOWN_AGE_S
 from edge.log.timeline import BootClock
 from edge.log.writer import Writer
-from tests.edge.log.support import DAY, NOON, FakeClock, record, stored, wait_for
+from tests.edge.log.support import DAY, NOON, FakeClock, record, stored
+from tests.mosquitto import wait_until
 
 
 @pytest.fixture
@@ -25,7 +26,7 @@ def test_entries_from_before_the_sync_get_their_true_time(path, error):
     clock = FakeClock(wall=NOON + error, synced=False)
     with Writer(path, "live", clock=clock) as writer:
         record(writer, 101, 109)
-        assert not wait_for(lambda: stored(path, Vitals))[0].synced
+        assert not wait_until(lambda: stored(path, Vitals))[0].synced
         clock.time, clock.offset, clock.is_synced = 110, NOON - 100, True
         record(writer, 110, 120)
     assert [(s.wall - NOON, s.synced) for s in stored(path, Vitals)] == [
@@ -39,7 +40,7 @@ def test_a_step_away_from_the_synced_time_changes_nothing(path, step):
     with Writer(path, "live", clock=clock) as writer:
         record(writer, 101, 110)
         clock.time, clock.offset, clock.is_synced = 110, clock.offset + step, False
-        wait_for(lambda: anchors(path) > 1)
+        wait_until(lambda: anchors(path) > 1)
         record(writer, 111, 120)
     assert [s.wall - NOON for s in stored(path, Vitals)] == list(range(1, 21))
 
@@ -66,7 +67,7 @@ def test_a_value_ages_across_a_reboot_and_an_unknown_age_is_old(path):
     with Writer(path, "live", clock=clock) as writer:
         assert writer.restored[-1].time < -UNKNOWN_AGE_S
         clock.offset, clock.is_synced = NOON + 9000 - 30, True
-        assert wait_for(writer.poll) == [Value(30 - 9000, "spo2", 97)]
+        assert wait_until(writer.poll) == [Value(30 - 9000, "spo2", 97)]
 
 
 def test_fast_simulations_do_not_overlap(path):

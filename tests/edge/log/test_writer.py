@@ -19,7 +19,8 @@ from edge.log.history import waveforms_between
 from edge.log.kinds import Loss, Waveform
 from edge.log.store import Log
 from edge.log.writer import Writer
-from tests.edge.log.support import NOON, FakeClock, frame, query, record, stored, wait_for
+from tests.edge.log.support import NOON, FakeClock, frame, query, record, stored
+from tests.mosquitto import wait_until
 
 ALARM = Event(300, "asystole", "raised", "high")
 
@@ -71,7 +72,7 @@ import os, pathlib
 from tests.edge.log.test_writer import *
 writer = Writer(pathlib.Path({str(path)!r}), "live")
 record(writer, 290, 326, [ALARM])
-wait_for(lambda: writer.backlog < 10)
+wait_until(lambda: writer.backlog < 10)
 os.kill(os.getpid(), signal.SIGKILL)
 """
     assert subprocess.run([sys.executable, "-c", code]).returncode == -signal.SIGKILL
@@ -86,7 +87,7 @@ def test_alarms_are_committed_at_once_and_vitals_wait(path, monkeypatch):
         record(writer, 298, 299)
         assert not stored(path, Vitals)
         record(writer, 300, 300, [ALARM])
-        wait_for(lambda: stored(path, Event))
+        wait_until(lambda: stored(path, Event))
         assert seconds_of_waveform(path) == 3
 
 
@@ -94,14 +95,14 @@ def test_a_stalled_pipeline_leaves_nothing_uncommitted(path, monkeypatch):
     monkeypatch.setattr(writer_module, "BATCH_S", 2)
     with Writer(path, "live") as writer:
         record(writer, 1, 1)
-        assert wait_for(lambda: seconds_of_waveform(path)) == 1
+        assert wait_until(lambda: seconds_of_waveform(path)) == 1
 
 
 def test_a_blocked_database_loses_nothing(path):
     with Writer(path, "live") as writer:
         with blocked(path):
             record(writer, 1, 600, [ALARM])
-            wait_for(lambda: writer._failing_since)
+            wait_until(lambda: writer._failing_since)
             assert writer.backlog > 600
         assert writer.fault is None
     assert (seconds_of_waveform(path), len(stored(path, Vitals))) == (600, 600)
@@ -135,10 +136,10 @@ def test_a_full_disk_is_a_fault_and_recording_resumes(path, from_the_start):
     with full_disk():
         writer = writer or Writer(path, "live")
         record(writer, 290, 310, [ALARM])
-        wait_for(lambda: writer.fault)
+        wait_until(lambda: writer.fault)
     assert writer.restored[0].person == "P1"
     assert writer.restored[1].value == 85
-    wait_for(lambda: writer.fault is None)
+    wait_until(lambda: writer.fault is None)
     assert writer.poll() == []
     writer.close()
     assert seconds_of_waveform(path, "P1") == 21
@@ -168,9 +169,9 @@ def test_a_read_only_disk_is_a_fault_but_the_limits_apply_and_nothing_is_lost():
         with read_only(path.parent):
             writer = Writer(path, "live")
             record(writer, 290, 310, [ALARM])
-            assert "bed.db" in wait_for(lambda: writer.fault)
+            assert "bed.db" in wait_until(lambda: writer.fault)
             assert writer.restored[-1].value == 85
-        wait_for(lambda: writer.fault is None)
+        wait_until(lambda: writer.fault is None)
         writer.close()
         assert len(stored(path, Vitals, Event, person="P1")) == 22
 
